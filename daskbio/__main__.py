@@ -1,0 +1,5 @@
+"""Entry point of ``python -m daskbio``."""
+
+from daskbio.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every analysis shares: execution, stores, tables, results and kernel helpers."""
