@@ -9,6 +9,7 @@ import time
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -49,10 +50,15 @@ class Checkpoint:
         path = self._path()
         if not path.exists():
             return None
+        try:
+            with path.open("rb") as handle, np.load(handle, allow_pickle=False) as arrays:
+                state = _decode(json.loads(arrays["outline"].tobytes()), arrays)
+        except (BadZipFile, EOFError, ValueError):
+            announce("A checkpoint is damaged, so its work is done again.")
+            return None
         self._has_file = True
         announce("Resuming from a checkpoint.")
-        with np.load(path, allow_pickle=False) as arrays:
-            return _decode(json.loads(arrays["outline"].tobytes()), arrays)
+        return state
 
     def save(self, state: Any, *, final: bool = False) -> None:
         """Save the state if enough work has been done since the last save.

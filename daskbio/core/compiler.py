@@ -49,7 +49,7 @@ def kernel(
         no_cfunc_wrapper=True,
     )(function)
     if inline or internal:
-        compiled.__class__ = _internal_dispatcher(type(compiled))
+        compiled.__class__ = _internal_dispatcher(compiled.__class__)
         return compiled
     # RuntimeError: no folder is writable, so it is compiled anew in each process.
     with suppress(RuntimeError, AttributeError):

@@ -2,11 +2,9 @@
 
 import atexit
 import hashlib
-import lzma
 import os
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -75,7 +73,6 @@ def format_suffix(path: PathLike) -> str:
 @contextmanager
 def open_text(path: PathLike) -> Iterator[IO[str]]:
     """Open a UTF-8 text file, compressed or not, with any line ends and with or without a BOM."""
-    from isal.igzip_lib import IsalError
     from xopen import xopen
 
     found = input_path(path)
@@ -87,8 +84,11 @@ def open_text(path: PathLike) -> Iterator[IO[str]]:
             f"{path} is not UTF-8 text (it holds the byte 0x{error.object[error.start]:02x}). "
             "Save it as UTF-8; in Excel, choose 'CSV UTF-8'."
         ) from error
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, IsalError) as error:
-        if getattr(error, "errno", None):
+    except Exception as error:
+        # Each decompressor behind xopen has an error class of its own.
+        home = type(error).__module__
+        is_bad_data = isinstance(error, EOFError | OSError) and not getattr(error, "errno", None)
+        if not (is_bad_data or any(name in home for name in ("zlib", "isal", "lzma", "zstd"))):
             raise
         raise InputError(
             f"{path} is cut short or is not a valid compressed file: {error}"

@@ -146,9 +146,10 @@ class StoredArray:
         self.dims = getattr(array.metadata, "dimension_names", None) or ()
 
     def __getitem__(self, selection: Any) -> np.ndarray:
+        array = self._open()
         try:
-            return np.asarray(self._open()[selection], dtype=self.dtype)
-        except RuntimeError as error:
+            return np.asarray(array[selection], dtype=self.dtype)
+        except (RuntimeError, ValueError) as error:
             raise self._damaged(error) from error
 
     def __dask_tokenize__(self) -> Any:
@@ -173,7 +174,7 @@ class StoredArray:
             from daskbio.core.whole_store import whole_store
 
             return zarr.open_array(whole_store(where), path=self.name, mode="r", zarr_format=3)
-        except (FileNotFoundError, ValueError) as error:
+        except (FileNotFoundError, RuntimeError, ValueError) as error:
             raise self._damaged(error) from error
 
     def _damaged(self, error: Exception) -> InputError:
@@ -285,7 +286,11 @@ class StoreWriter:
             shape=tuple(shape),
             dtype=str if is_text else dtype,
             chunks=tuple(max(1, int(size)) for size in chunks),
-            compressors=zarr.codecs.BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"),
+            # Blosc alone reads a cut or altered chunk without complaint.
+            compressors=[
+                zarr.codecs.BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"),
+                zarr.codecs.Crc32cCodec(),
+            ],
             dimension_names=tuple(dims),
             attributes=json.loads(to_json(dict(attrs))),
             config={"write_empty_chunks": True},

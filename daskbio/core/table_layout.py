@@ -65,6 +65,13 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
+def could_be_row(comment: str, separator: str, width: int) -> bool:
+    """Tell whether a line that starts with '#' could as well be a row whose first name does."""
+    cells = split_line(comment, separator)
+    is_full = separator != SPACES and len(cells) == width > 1 and all(cells)
+    return is_full and not comment.startswith(("# ", "##")) and any(map(is_number, cells))
+
+
 def find_layout(
     path: PathLike, header: bool | None, expect: Collection[str], separator: str | None
 ) -> Layout:
@@ -101,8 +108,8 @@ def find_layout(
         if len(names) == width - 1 and any(row[-1] for row in body if len(row) == width):
             names = ["", *names]
         width = len(names)
-    elif comments and _is_row(last := comments[max(comments)], separator, width):
-        first_line, body = max(comments), [split_line(last, separator), *body]
+    elif comments and could_be_row(comments[max(comments)], separator, width):
+        first_line = max(comments)
     while width > 1 and not any(any(row[width - 1 :]) for row in [names or [], *body]):
         width -= 1
     return Layout(
@@ -159,7 +166,9 @@ def _choose_separator(lines: list[str], keys: set[str]) -> str:
         cells = [cell for row in lower_half for cell in row if "," in cell]
         return SPACES if all(map(DECIMAL_COMMA.fullmatch, cells)) else best
     if best == "\t" and is_regular:
-        tabbed = [split_line(line, "\t") for line in lines[min(3, len(lines) // 2) :]]
+        start = next(i for i, line in enumerate(lines) if "\t" in line)
+        full = [i for i in range(start, len(lines)) if len(spaced[i]) == len(spaced[-1])]
+        tabbed = [split_line(lines[i].strip(), "\t") for i in full]
         is_mixed = len({len(row) for row in tabbed}) > 1 and all(map(all, tabbed))
         return SPACES if is_mixed else best
     return best
@@ -183,10 +192,16 @@ def _skip_title(rows: list[list[str]], width: int, keys: set[str]) -> int:
             return index
         next_is_header = len(below[0]) == width and _tops_numbers(below[0], below[1:])
         is_lone_cell = width > 1 and filled == 1 and (bool(row[0]) or next_is_header)
-        fits = len(row) == width or (len(row) >= width - 1 and _is_plain(row))
+        lacks_corner = len(row) == width - 1 and _has_row_names(below)
+        fits = len(row) == width or ((len(row) > width or lacks_corner) and _is_plain(row))
         if fits and not (is_lone_cell or next_is_header):
             return index
     return len(leading) - 1 if len(rows) <= _MOST_TITLE_LINES else 0
+
+
+def _has_row_names(rows: list[list[str]]) -> bool:
+    names = [row[0] for row in rows]
+    return not all(map(is_number, names)) or names == [str(n + 1) for n in range(len(rows))]
 
 
 def _is_plain(row: list[str]) -> bool:
@@ -225,14 +240,8 @@ def _has_name(row: list[str], keys: set[str]) -> bool:
 
 
 def _is_commented_header(line: str, cells: list[str], separator: str, keys: set[str]) -> bool:
-    is_tight = not line.startswith(("# ", "##")) or separator == "\t"
+    is_tight = separator == "\t" or (separator != SPACES and not line.startswith(("# ", "##")))
     return _has_name(cells, keys) or (is_tight and len(cells) > 1 and _is_plain(cells))
-
-
-def _is_row(line: str, separator: str, width: int) -> bool:
-    cells = split_line(line, separator)
-    is_name = not line.startswith(("# ", "##")) and any(map(is_number, cells))
-    return is_name and separator != SPACES and len(cells) == width > 1 and all(cells)
 
 
 def _has_decimal_comma(rows: list[list[str]]) -> bool:

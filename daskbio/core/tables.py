@@ -17,6 +17,7 @@ from daskbio.core.table_layout import (
     SPACES,
     THOUSANDS,
     Layout,
+    could_be_row,
     find_layout,
     name_key,
     split_line,
@@ -129,7 +130,7 @@ class Table:
                 lines, block = lines[above:], block.split("\n", above)[-1]
             if skipped.search("\n" + block):
                 rows = block.split("\n")[:-1]
-                kept = [i for i, row in enumerate(rows) if not self._is_skipped(row)]
+                kept = [i for i, row in enumerate(rows) if not self._is_skipped(lines[i], row)]
                 lines, block = lines[kept], "".join(rows[i] + "\n" for i in kept)
             if len(lines):
                 self._check_widths(lines, block)
@@ -163,17 +164,16 @@ class Table:
         """Return an error that names this file and a line."""
         return InputError(f"{self.path}, line {line}: {problem}")
 
-    def _is_skipped(self, row: str) -> bool:
-        separator = self.layout.separator
+    def _is_skipped(self, line: int, row: str) -> bool:
         if not row.startswith("#"):
-            return not row.strip(f' \t"{separator}')
-        # A name may start with '#': a full row of a delimited table is data, not a comment.
-        cells = split_line(row, separator)
-        is_full = separator != SPACES and len(cells) == self.width > 1 and all(cells)
-        return row.startswith(("# ", "##")) or not is_full or self._repeats_header(cells)
-
-    def _repeats_header(self, cells: list[str]) -> bool:
-        return list(map(name_key, cells)) == list(map(name_key, self.names or []))
+            return not row.strip(f' \t"{self.layout.separator}')
+        if could_be_row(row, self.layout.separator, self.width):
+            raise self.error(
+                line,
+                "this could be a comment, or a row whose first name starts with '#'. For a "
+                "comment, put a space after the '#'; for a name, put it in quotation marks.",
+            )
+        return True
 
     def _check_widths(self, lines: np.ndarray, block: str) -> None:
         separator = self.layout.separator

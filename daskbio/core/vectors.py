@@ -85,7 +85,9 @@ def load(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     vector = Vector(array.dtype, lanes.literal_value)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, array, *args[:2], context.get_value_type(vector))
+        address = _address(
+            context, builder, array, args[0], args[1], context.get_value_type(vector)
+        )
         return builder.load(address, align=1)
 
     return vector(array, types.intp, lanes), build
@@ -98,7 +100,9 @@ def store(typing: Any, array: Any, start: Any, vector: Any) -> Any:
         return None
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, array, *args[:2], args[2].type), align=1)
+        builder.store(
+            args[2], _address(context, builder, array, args[0], args[1], args[2].type), align=1
+        )
         return context.get_dummy_value()
 
     return types.none(array, types.intp, vector), build

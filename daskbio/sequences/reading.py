@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -23,6 +23,7 @@ from daskbio.sequences.ragged import Ragged
 _FASTA_SUFFIXES = (".fa", ".fasta", ".fna", ".faa", ".fas", ".ffn", ".mfa", ".fsa")
 _SEQUENCE_COLUMNS = ("sequence", "seq", "sequences")
 _ID_COLUMNS = ("id", "name", "sequence_id", "read_id")
+_RESIDUES = re.compile(r"[A-Za-z*.-]+")
 _MOST_BYTES_IN_MEMORY = 2**29
 _BYTES_PER_TEXT = 64
 
@@ -180,7 +181,8 @@ def _file_format(path: PathLike) -> str:
     suffix, top = format_suffix(path), lines[:10]
     if suffix in (".fq", ".fastq") or (top[0][0] == "@" and any(t[0] == "+" for t in top[1:3])):
         return "fastq"
-    if suffix in _FASTA_SUFFIXES or top[0][0] == ">":
+    has_record = any(a[0] == ">" and _RESIDUES.fullmatch(b) for a, b in pairwise(top))
+    if suffix in _FASTA_SUFFIXES or top[0][0] == ">" or has_record:
         return "fasta"
     cells = (name_key(cell.strip('" ')) for line in top for cell in re.split(r"[\t,;]", line))
     if any(cell in _SEQUENCE_COLUMNS for cell in cells) or suffix in (".csv", ".tsv"):
