@@ -7,27 +7,43 @@ import warnings
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import distributed
 from dask.delayed import Delayed
 from dask.sizeof import sizeof
 from dask.utils import format_bytes
+from distributed.comm import CommClosedError
 
 from daskbio import __version__
 from daskbio.core.errors import ClusterError, InputError, listing
+from daskbio.core.execution import LIBRARY_BYTES, memory_budget
 from daskbio.core.files import SHIPPED, UnseenFileError, WorkerFile, size_on_disk
 from daskbio.core.progress import announce
 
 MOST_BYTES_SHIPPED = 256 * 2**20
 _SECONDS_BETWEEN_HEAD_COUNTS = 2.0
+_SECONDS_FOR_FIRST_WORKER = 10
+_USABLE_SHARE = 0.8
+"""Dask pauses a worker that holds more of its memory limit than this."""
 
-_checked_workers: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()
-_head_counts: weakref.WeakKeyDictionary[Any, tuple[float, list[int]]] = weakref.WeakKeyDictionary()
-_shipped_files: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()
+
+class _Worker(NamedTuple):
+    threads: int
+    memory: int | None
+
+    def window(self, task_bytes: int, queued: int) -> int:
+        """Return how many tasks to keep under way for this worker."""
+        budget = memory_budget()
+        if self.memory:
+            budget = min(budget, int(_USABLE_SHARE * self.memory) - LIBRARY_BYTES)
+        fitting = max(1, budget // task_bytes) if task_bytes else self.threads
+        return queued * self.threads if fitting >= self.threads else fitting
 
 
 @contextmanager
@@ -48,31 +64,31 @@ def connect(scheduler: str) -> Iterator[Any]:
             "for a tls:// address, that Dask's settings name your certificates."
         ) from error
     try:
-        if not _worker_threads(client):
-            announce("The cluster has no workers yet; waiting for one.")
+        _await_workers(client)
         yield client
+    except (CancelledError, CommClosedError) as error:
+        raise ClusterError(f"The connection to the scheduler {scheduler} was lost.") from error
     finally:
         client.close()
 
 
 def submit(client: Any, graphs: list[Delayed]) -> list[Any]:
     """Start graphs on the cluster, and return their futures."""
-    _worker_threads(client)
+    _await_workers(client)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.compute(graphs) if graphs else []
 
 
-def stream(client: Any, graphs: Iterator[Delayed], fitting: int, queued: int) -> Any:
+def stream(client: Any, graphs: Iterator[Delayed], task_bytes: int, queued: int) -> Any:
     """Yield the graphs' results in order, keeping `queued` per worker thread under way.
 
-    Where a worker has memory for only `fitting` tasks, no more than that many per worker start.
+    Fewer start where the workers lack the memory for a task on each of their threads.
     """
     pending: deque[Any] = deque()
     try:
         while True:
-            workers = _worker_threads(client) or [1]
-            window = sum(queued * threads if threads <= fitting else fitting for threads in workers)
+            window = max(1, sum(worker.window(task_bytes, queued) for worker in _workers(client)))
             # Large clusters are topped up in batches, since each submission costs a round trip.
             if window - len(pending) > window // 8:
                 pending.extend(submit(client, list(islice(graphs, window - len(pending)))))
@@ -104,36 +120,67 @@ def _result(client: Any, future: Any) -> Any:
             retried.append(error.file.fingerprint)
             _ship(client, error.file)
             future.retry()
-        except distributed.KilledWorker as error:
+        except (distributed.KilledWorker, ImportError) as error:
+            # A worker that joined since the last count may lack daskbio.
+            _rosters[client].counted_at = 0.0
+            _workers(client)
+            if isinstance(error, ImportError):
+                raise
             raise ClusterError(
                 "A task lost its worker several times, most likely for lack of memory. Give the "
                 "workers more, or set the memory limit to what each of them has."
             ) from error
 
 
-def _worker_threads(client: Any) -> list[int]:
-    """Return each worker's thread count, after checking any worker that is new."""
-    counted_at, threads = _head_counts.get(client, (0.0, []))
-    if not threads or time.monotonic() - counted_at > _SECONDS_BETWEEN_HEAD_COUNTS:
-        workers = client.nthreads()
-        checked = _checked_workers.setdefault(client, set())
-        if new := sorted(workers.keys() - checked):
-            _check_versions(client.run(_version_probe(), workers=new, on_error="ignore"))
-            checked.update(new)
-        threads = list(workers.values())
-        _head_counts[client] = time.monotonic(), threads
-    return threads
+@dataclass
+class _Roster:
+    """What is known of one client's cluster."""
+
+    workers: dict[str, _Worker] = field(default_factory=dict)
+    counted_at: float = 0.0
+    has_waited: bool = False
+    shipped: set[str] = field(default_factory=set)
 
 
-def _version_probe() -> Callable[[], str | None]:
+_rosters: weakref.WeakKeyDictionary[Any, _Roster] = weakref.WeakKeyDictionary()
+
+
+def _workers(client: Any) -> list[_Worker]:
+    """Return the cluster's workers, after checking any that is new."""
+    roster = _rosters.setdefault(client, _Roster())
+    if not roster.workers or time.monotonic() - roster.counted_at > _SECONDS_BETWEEN_HEAD_COUNTS:
+        threads = client.nthreads()
+        known = {address: roster.workers[address] for address in threads.keys() & roster.workers}
+        if new := sorted(threads.keys() - known):
+            # A worker may die while it is being asked.
+            answers = client.run(_probe(), workers=new, on_error="ignore")
+            _check_versions({address: version for address, (version, _) in answers.items()})
+            known |= {at: _Worker(threads[at], memory) for at, (_, memory) in answers.items()}
+        roster.workers, roster.counted_at = known, time.monotonic()
+    return list(roster.workers.values())
+
+
+def _await_workers(client: Any) -> None:
+    # An adaptive cluster starts workers only once it has tasks, so the wait has to end.
+    roster = _rosters.setdefault(client, _Roster())
+    if not _workers(client) and not roster.has_waited:
+        roster.has_waited = True
+        announce("The cluster has no workers yet; the work starts when one arrives.")
+        with suppress(TimeoutError):
+            client.wait_for_workers(1, timeout=_SECONDS_FOR_FIRST_WORKER)
+        _workers(client)
+
+
+def _probe() -> Callable[[Any], tuple[str | None, int | None]]:
     # A nested function travels by value, so it runs on workers that lack daskbio.
-    def installed_version() -> str | None:
+    def version_and_memory(dask_worker: Any) -> tuple[str | None, int | None]:
         try:
-            return __import__("daskbio").__version__
-        except ImportError:
-            return None
+            version = __import__("daskbio").__version__
+        except (ImportError, AttributeError):
+            version = None
+        return version, dask_worker.memory_manager.memory_limit
 
-    return installed_version
+    return version_and_memory
 
 
 def _check_versions(versions: dict[str, str | None]) -> None:
@@ -147,7 +194,7 @@ def _check_versions(versions: dict[str, str | None]) -> None:
 
 
 def _ship(client: Any, file: WorkerFile) -> None:
-    shipped = _shipped_files.setdefault(client, set())
+    shipped = _rosters[client].shipped
     if file.fingerprint in shipped:
         return
     source = Path(file.origin)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
+from daskbio.core.blas import single_threaded_blas
 from daskbio.core.context import Job, changed, current
 from daskbio.core.errors import InputError, check_number
 
@@ -110,24 +111,6 @@ def job(*arguments: object) -> Iterator[Job]:
     if parent is None:
         for path in this.saved:
             path.unlink(missing_ok=True)
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Hold BLAS and OpenMP to one thread: tasks are the parallelism."""
-    if current().in_task:
-        yield
-        return
-    with _thread_pools(len(sys.modules)).limit(limits=1):
-        yield
-
-
-@functools.lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> Any:
-    # Finding the libraries takes milliseconds, so look again only after new imports.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def active_client() -> Any:

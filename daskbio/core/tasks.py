@@ -21,13 +21,13 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.local import get_sync
 from dask.task_spec import Task, TaskRef
 
+from daskbio.core.blas import single_threaded_blas
 from daskbio.core.checkpoint import Checkpoint
 from daskbio.core.context import changed, current
 from daskbio.core.execution import (
     active_client,
     local_threads,
     memory_budget,
-    single_threaded_blas,
 )
 from daskbio.core.progress import progress
 
@@ -154,16 +154,16 @@ def _map(
     if count != 1:
         common = tuple(map(share, common))
     graphs = (_graph(function, item, common) for item in islice(items, skip, None))
-    fitting = max(1, memory_budget() // task_bytes) if task_bytes else sys.maxsize
     if client := active_client():
         from daskbio.core import cluster
 
-        results = cluster.stream(client, graphs, fitting, _QUEUED_PER_THREAD)
+        results = cluster.stream(client, graphs, task_bytes, _QUEUED_PER_THREAD)
     else:
+        fitting = max(1, memory_budget() // max(1, task_bytes))
         results = _stream_locally(graphs, min(local_threads(), fitting, count or sys.maxsize))
     total, done = (count, skip) if weights is None else (sum(weights), sum(weights[:skip]))
     costs = repeat(1.0) if weights is None else iter(weights[skip:])
-    with closing(results), progress(label, total, done) as advance:
+    with single_threaded_blas(), closing(results), progress(label, total, done) as advance:
         for result in results:
             advance(next(costs))
             yield result
@@ -176,14 +176,13 @@ def _stream_locally(graphs: Iterator[Delayed], threads: int) -> Any:
         return
     pool = ThreadPoolExecutor(threads, thread_name_prefix="daskbio")
     try:
-        with single_threaded_blas():
-            pending: deque[Any] = deque()
-            for graph in graphs:
-                pending.append(pool.submit(_compute, graph, announcing))
-                if len(pending) >= _QUEUED_PER_THREAD * threads:
-                    yield pending.popleft().result()
-            while pending:
+        pending: deque[Any] = deque()
+        for graph in graphs:
+            pending.append(pool.submit(_compute, graph, announcing))
+            if len(pending) >= _QUEUED_PER_THREAD * threads:
                 yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -206,7 +205,7 @@ def _graph(function: Callable[..., Any], item: Any, common: tuple[Any, ...]) -> 
 
 
 def _call_as_task(function: Callable[..., R], *arguments: Any) -> R:
-    with changed(in_task=True, job=None):
+    with changed(in_task=True, job=None), single_threaded_blas():
         return function(*arguments)
 
 

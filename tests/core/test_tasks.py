@@ -92,3 +92,15 @@ def test_bad_run_options(options, message):
 def test_a_misspelt_option_is_refused():
     with pytest.raises(TypeError, match="no option 'cont'"):
         jobs.total(WEIGHTS, cont=3)
+
+
+def test_blas_has_one_thread_in_tasks_and_the_callers_setting_afterwards():
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    def blas_threads(item=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2), daskbio.running(threads=2):
+        before = blas_threads()
+        assert collect_tasks(blas_threads, range(8)) == [{1}] * 8
+        assert blas_threads() == before
