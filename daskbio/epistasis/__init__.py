@@ -1,0 +1,20 @@
+"""Interactions between SNPs in case-control studies.
+
+A study is a Dataset with ``genotype`` (dimensions ``variant`` and ``sample``: 0, 1 or 2 copies
+of an allele, -1 if missing), ``phenotype`` (1 case, 0 control, -1 unknown), ``chrom`` and
+``position``, the coordinates ``variant_id`` and ``sample_id``, and optionally ``covariates`` and
+``stratum``.
+"""
+
+from typing import TYPE_CHECKING
+
+from daskbio.core.lazy import export_on_demand
+
+if TYPE_CHECKING:
+    from .dataset import from_arrays as from_arrays
+    from .formats.bed import write_bed as write_bed
+    from .reading import convert as convert
+    from .reading import read as read
+    from .simulate import simulate as simulate
+
+export_on_demand(__name__)

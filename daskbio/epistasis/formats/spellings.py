@@ -1,0 +1,125 @@
+"""The ways in which text files write a genotype."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from daskbio.core.table_layout import MISSING
+from daskbio.epistasis.dataset import MISSING_CALL
+from daskbio.epistasis.kernels.calls import look_up
+from daskbio.epistasis.kernels.text import count_rarer_allele
+
+MULTI_ALLELIC = "SNPs with more than two alleles"
+PARTLY_MISSING = "calls with one allele missing (counted as missing)"
+
+_COUNT = re.compile(r"([012]|-[19])(?:[.,]0*)?")
+_ALLELE = r"([ACGT]+|[BDIN0-4.?-])"
+_LETTER = r"([ABCDGINT0-4.?-])"
+_PAIR = re.compile(rf"{_ALLELE}\s*[/|:_ ]\s*{_ALLELE}|{_LETTER}{_LETTER}|([ACGT])", re.IGNORECASE)
+_NO_ALLELE = frozenset("N.?-")
+
+
+class Spelling(ABC):
+    """Turns the words of genotype cells into calls."""
+
+    rule: str
+    """What a cell must be, for messages."""
+
+    def __init__(self) -> None:
+        self.dropped: Counter[str] = Counter()
+
+    @abstractmethod
+    def meaning(self, word: str) -> object:
+        """Return what a word says, or None if it is no genotype."""
+
+    @abstractmethod
+    def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Turn SNPs of indices into `words` into calls, and say which SNPs have two alleles."""
+
+
+class Counts(Spelling):
+    """0, 1 or 2 copies of an allele."""
+
+    rule = "a genotype: 0, 1, 2 or NA"
+
+    def meaning(self, word: str) -> int | None:
+        """Return the call."""
+        if is_blank(word):
+            return MISSING_CALL
+        match = _COUNT.fullmatch(word)
+        return max(int(match[1]), MISSING_CALL) if match else None
+
+    def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Look the calls up."""
+        calls = np.empty(codes.shape, np.int8)
+        look_up(codes.ravel(), np.array(list(map(self.meaning, words)), np.int8), calls.ravel())
+        return calls, np.ones(len(calls), bool)
+
+
+class Alleles(Spelling):
+    """Each allele in a cell of its own, with 0 for missing, as PLINK writes them."""
+
+    rule = "an allele"
+
+    def meaning(self, word: str) -> tuple[str, ...] | None:
+        """Return the word's alleles; a missing one is empty."""
+        return ("" if word.upper() in ("", "0", "N", "NA", ".", "?") else word.upper(),)
+
+    def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Count each SNP's rarer allele."""
+        meanings = [self.meaning(word) or () for word in words]
+        names = sorted({"", *(allele for meaning in meanings for allele in meaning)})
+        rank = {name: at for at, name in enumerate(names)}
+        table = np.array([[rank[allele] for allele in meaning] for meaning in meanings], np.uint16)
+        whole = table.view(f"u{2 * table.shape[1]}").ravel()
+        looked_up = np.empty(codes.shape, whole.dtype)
+        look_up(codes.ravel(), whole, looked_up.ravel())
+        alleles = looked_up.view(np.uint16)
+        calls = np.empty((len(codes), alleles.shape[1] // 2), np.int8)
+        is_biallelic = np.empty(len(codes), bool)
+        self.dropped[PARTLY_MISSING] += count_rarer_allele(alleles, calls, is_biallelic)
+        self.dropped[MULTI_ALLELIC] += int((~is_biallelic).sum())
+        return calls[is_biallelic], is_biallelic
+
+
+class AllelePairs(Alleles):
+    """Both alleles in one cell: ``AG``, ``A/G``, ``12``, ``0|1`` or ``Aa``."""
+
+    rule = "a pair of alleles, such as AG or A/G, or NA"
+
+    def __init__(self, seen: Iterable[str] = ()) -> None:
+        super().__init__()
+        words = set(seen)
+        self._zero_is_allele = not words.isdisjoint({"0/1", "0|1", "1|0", "01"})
+        self._keeps_case = {"AA", "Aa"} <= words or {"Aa", "aa"} <= words
+
+    def meaning(self, word: str) -> tuple[str, ...] | None:
+        """Return the word's two alleles. A haploid call counts twice."""
+        if is_blank(word) or word == "-9":
+            return "", ""
+        if not (match := _PAIR.fullmatch(word)):
+            return None
+        alleles = [self._allele(allele) for allele in match.groups() if allele]
+        return alleles[0], alleles[-1]
+
+    def _allele(self, name: str) -> str:
+        if name.upper() in _NO_ALLELE or (name == "0" and not self._zero_is_allele):
+            return ""
+        return name if self._keeps_case else name.upper()
+
+
+def choose_spelling(cells: Iterable[str]) -> Spelling:
+    """Return the spelling that explains most of these cells of a table."""
+    seen = Counter(cells)
+    return max(
+        (Counts(), AllelePairs(seen)),
+        key=lambda way: sum(count for word, count in seen.items() if way.meaning(word) is not None),
+    )
+
+
+def is_blank(word: str) -> bool:
+    """Tell whether a cell says that its value is missing."""
+    return word.lower() in MISSING
