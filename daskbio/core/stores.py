@@ -101,6 +101,25 @@ def open_store(
     path: PathLike, kind: StoreKind, *, lazy: Collection[str] | Callable[[str], bool] = ()
 ) -> xr.Dataset:
     """Open a store. Variables that `lazy` names or accepts are Dask arrays; others are loaded."""
+    location, mark, attributes = _locate(path, kind)
+    variables = {}
+    for name in mark["variables"]:
+        stored = StoredArray(location, name, mark["digest"])
+        is_lazy = lazy(name) if callable(lazy) else name in lazy
+        values = stored.to_dask() if is_lazy else stored[...]
+        variables[name] = xr.Variable(stored.dims, values, stored.attrs, fastpath=True)
+    coordinates = {name: variables.pop(name) for name in mark["coordinates"]}
+    return xr.Dataset(variables, coordinates, attributes)
+
+
+def stored_array(path: PathLike, kind: StoreKind, name: str) -> "StoredArray":
+    """Open one array of a store, for tasks that choose their own slices."""
+    location, mark, _ = _locate(path, kind)
+    return StoredArray(location, name, mark["digest"])
+
+
+def _locate(path: PathLike, kind: StoreKind) -> tuple[str | WorkerFile, Any, dict[str, Any]]:
+    """Check a store, and return where tasks find it, its mark and its other attributes."""
     attributes = _root_attributes(path)
     mark = attributes.pop("daskbio", None)
     if mark is None:
@@ -120,14 +139,7 @@ def open_store(
     if not is_url(path):
         location = WorkerFile.of(Path(path).expanduser(), mark["digest"])
     record_input(getattr(location, "origin", os.fspath(path)), mark["digest"])
-    variables = {}
-    for name in mark["variables"]:
-        stored = StoredArray(location, name, mark["digest"])
-        is_lazy = lazy(name) if callable(lazy) else name in lazy
-        values = stored.to_dask() if is_lazy else stored[...]
-        variables[name] = xr.Variable(stored.dims, values, stored.attrs, fastpath=True)
-    coordinates = {name: variables.pop(name) for name in mark["coordinates"]}
-    return xr.Dataset(variables, coordinates, attributes)
+    return location, mark, attributes
 
 
 class StoredArray:
