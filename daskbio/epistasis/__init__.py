@@ -11,8 +11,14 @@ from typing import TYPE_CHECKING
 from daskbio.core.lazy import export_on_demand
 
 if TYPE_CHECKING:
+    from . import pacoifs as pacoifs
+    from . import plot as plot
     from .dataset import from_arrays as from_arrays
+    from .filters import filter_snps as filter_snps
     from .formats.bed import write_bed as write_bed
+    from .output import save as save
+    from .output import to_table as to_table
+    from .penetrance import marchini as marchini
     from .reading import convert as convert
     from .reading import read as read
     from .simulate import simulate as simulate

@@ -6,6 +6,7 @@ import numpy as np
 
 from daskbio.core.errors import InputError
 from daskbio.core.table_layout import MISSING, THOUSANDS, is_number, name_key
+from daskbio.epistasis.dataset import folded
 
 MOST_LEVELS = 200
 
@@ -49,7 +50,7 @@ def encode(
 def levels(cells: np.ndarray) -> np.ndarray:
     """Give labels that differ only in case one spelling, and make missing ones empty."""
     first: dict[str, str] = dict.fromkeys(MISSING - {"none"}, "")
-    return np.array([first.setdefault(cell.casefold(), cell) for cell in cells], object)
+    return np.array([first.setdefault(folded(cell), cell) for cell in cells], object)
 
 
 def _numbers(cells: np.ndarray, where: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The Dataset of a study."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -89,7 +90,9 @@ def from_arrays(
             f"samples (columns): {error}"
         ) from error
     if twice := repeated(ids):
-        raise InputError(f"Sample ids must differ, but these occur twice: {listing(twice)}.")
+        raise InputError(
+            f"Sample ids must differ, but these occur twice: {listing(map(repr, twice))}."
+        )
     return study.assign_attrs(dropped={}, notes=notes)
 
 
@@ -134,6 +137,11 @@ def texts(values: Iterable[object]) -> np.ndarray:
     """Return an object array of strings."""
     items = np.asarray(values).tolist() if hasattr(values, "__array__") else values
     return np.array(list(map(str, items)), dtype=object)
+
+
+def folded(name: str) -> str:
+    """Reduce a name to what a reader sees, whatever its case and its encoding of accents."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def repeated(names: Iterable[str]) -> list[str]:

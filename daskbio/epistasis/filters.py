@@ -2,17 +2,19 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, Unpack
 
 import numpy as np
 import xarray as xr
 
 from daskbio.core.errors import InputError, check_number
+from daskbio.core.execution import RunOptions, operation
 from daskbio.core.tasks import collect_tasks, load
 from daskbio.epistasis.calls import BLOCK_CALLS, Genotypes, Selection, Source, snp_blocks
 from daskbio.epistasis.dataset import checked_classes, texts
 from daskbio.epistasis.formats.spill import source_of
 from daskbio.epistasis.kernels.calls import count_genotypes
+from daskbio.epistasis.reading import StudyLike, as_dataset
 
 _NOT_AUTOSOMES = ("X", "Y", "M", "MT")
 _PLINK_NOT_AUTOSOMES = ("23", "24", "26")
@@ -60,6 +62,52 @@ class Panel:
             chrom=self.chrom[snps],
             position=self.position[snps],
         )
+
+
+@operation
+def filter_snps(
+    genotypes: StudyLike,
+    *,
+    min_maf: float = 0.05,
+    min_call_rate: float = 0.8,
+    all_chromosomes: bool = False,
+    **run: Unpack[RunOptions],
+) -> xr.Dataset:
+    """Apply the quality filters that `scan` and `search` start with.
+
+    Parameters
+    ----------
+    genotypes
+        A study, or anything that `read` takes.
+    min_maf, min_call_rate
+        The least minor allele frequency and share of calls, among samples of known class.
+    all_chromosomes
+        Keep SNPs on X, Y and the mitochondria.
+    **run
+        See `daskbio.running`.
+
+    Returns
+    -------
+    xarray.Dataset
+        The SNPs that pass and the samples of known class, with genotypes that count the minor
+        allele, ``genotype_counts`` (by ``status``, control or case, and ``call``: 0, 1, 2 or
+        missing), and the losses by reason in the attribute ``dropped``.
+    """
+    study = as_dataset(genotypes)
+    panel = apply_filters(
+        study, min_maf=min_maf, min_call_rate=min_call_rate, all_chromosomes=all_chromosomes
+    )
+    return panel_as_study(study, panel)
+
+
+def panel_as_study(study: xr.Dataset, panel: Panel) -> xr.Dataset:
+    """Reduce a study to the SNPs and samples of one of its panels."""
+    calls = panel.genotypes
+    kept = study.drop_vars("genotype").isel(variant=calls.snps, sample=calls.samples)
+    return kept.assign(
+        genotype=(("variant", "sample"), calls.load_if_small()),
+        genotype_counts=(("variant", "status", "call"), panel.counts),
+    ).assign_attrs(dropped=panel.dropped, notes=panel.notes)
 
 
 def apply_filters(

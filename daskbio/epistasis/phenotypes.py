@@ -1,13 +1,13 @@
 """Turn a column of labels into cases and controls."""
 
-import re
 from collections import Counter
 
 import numpy as np
 
 from daskbio.core.errors import InputError, listing
 from daskbio.core.table_layout import MISSING, is_number
-from daskbio.epistasis.dataset import UNKNOWN
+from daskbio.epistasis.dataset import UNKNOWN, folded
+from daskbio.epistasis.formats.spellings import plain_number
 
 _CASE_WORDS = {"1", "true", "t", "yes", "y", "case", "cases", "affected", "disease", "patient"}
 _CONTROL_WORDS = {
@@ -15,7 +15,6 @@ _CONTROL_WORDS = {
 }  # fmt: skip
 # "None" may well be a diagnosis.
 _UNKNOWN_WORDS = MISSING - {"none"} | {"-9", "unknown", "missing"}
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)[.,]0*")
 _MOST_CLASSES = 20
 
 
@@ -83,5 +82,4 @@ def _sides(labels: set[str], case: str | None, control: str | None) -> tuple[set
 
 
 def _label(cell: str) -> str:
-    whole = _WHOLE_NUMBER.fullmatch(cell.strip())
-    return whole[1] if whole else cell.strip().casefold()
+    return folded(plain_number(cell.strip()))

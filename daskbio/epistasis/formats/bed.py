@@ -25,6 +25,9 @@ from daskbio.epistasis.formats.pedigree import (
 )
 from daskbio.epistasis.formats.spill import source_of
 
+_SNPS_CHECKED = 200
+_TOO_UNLIKELY = 1e-60
+
 
 def read_bed(path: PathLike) -> xr.Dataset:
     """Open a bed file in place. The genotypes count allele 1 of the .bim."""
@@ -99,15 +102,22 @@ def write_bed(
 
 
 def _check_padding(file: WorkerFile, shape: tuple[int, int], fam: Path) -> None:
-    """Catch a .fam that is one to three samples short, which leaves the file size right."""
+    """Catch a .fam that is up to three samples off, which can leave the file size right."""
     padded = 4 * packed_size(shape[1])
-    some = np.unique(np.linspace(0, shape[0] - 1, 200).astype(int))
-    spare = PackedFile(file, (shape[0], padded)).read(some, slice(shape[1], padded))
-    # Writers pad with one constant, so spare places that vary hold a sample.
+    some = np.unique(np.linspace(0, shape[0] - 1, _SNPS_CHECKED).astype(int))
+    calls = PackedFile(file, (shape[0], padded)).read(some, slice(max(0, padded - 64), padded))
+    listed, spare = np.split(calls, [calls.shape[1] - (padded - shape[1])], axis=1)
+    # Writers pad with one constant, PLINK with 2, so spare places that vary hold a sample.
     if (spare != spare[0]).any():
         raise InputError(
             f"{file.origin} holds calls for more samples than the {shape[1]:,} of {fam.name}. "
             "The files do not match."
+        )
+    chance = np.prod(((listed[:, :-1] == 2).sum(axis=1) + 1) / listed.shape[1])
+    if shape[1] % 4 != 1 and (listed[:, -1] == 2).all() and chance < _TOO_UNLIKELY:
+        raise InputError(
+            f"{file.origin} holds only padding for the last sample of {fam.name}. The files do "
+            "not match."
         )
 
 

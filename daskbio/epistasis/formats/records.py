@@ -14,7 +14,7 @@ from daskbio.epistasis.dataset import from_arrays, with_losses
 from daskbio.epistasis.formats.pedigree import snp_keywords
 from daskbio.epistasis.formats.spellings import PARTLY_MISSING
 from daskbio.epistasis.formats.spill import gather_snps
-from daskbio.epistasis.kernels.calls import count_copies
+from daskbio.epistasis.kernels.calls import count_copies, count_odd_calls
 
 HAPLOID_PADDING = -2
 NO_CALLS = "records without a GT field"
@@ -82,11 +82,9 @@ def streamed_study(
         for alleles in blocks:
             first = len(records.ids) - len(alleles)
             _check_alleles(path, alleles, records, first)
-            odd = alleles[alleles.min(axis=1) < 0]
-            left, right = odd[:, 0::2], odd[:, 1::2]
-            is_haploid = right == HAPLOID_PADDING
-            haploid += np.count_nonzero(is_haploid & (left >= 0))
-            dropped[PARTLY_MISSING] += np.count_nonzero(((left < 0) != (right < 0)) & ~is_haploid)
+            single, partial = count_odd_calls(alleles.ravel())
+            haploid += single
+            dropped[PARTLY_MISSING] += partial
             yield copies(alleles, *records.split(first))
 
     genotype = gather_snps(calls())

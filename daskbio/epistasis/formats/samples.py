@@ -12,7 +12,7 @@ from daskbio.core.errors import InputError, listing
 from daskbio.core.files import PathLike, format_suffix
 from daskbio.core.table_layout import name_key
 from daskbio.core.tables import Table, open_table
-from daskbio.epistasis.dataset import fields_of, repeated, texts
+from daskbio.epistasis.dataset import fields_of, folded, repeated, texts
 from daskbio.epistasis.formats.columns import FAMILY_NAMES, SAMPLE_NAMES
 from daskbio.epistasis.formats.pedigree import FAMILY, INDIVIDUAL, PEDIGREE_COLUMNS
 
@@ -117,11 +117,11 @@ def _matching_keys(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the ids of a table's rows and of the study's samples, in the first form that meets."""
     for keys, wanted in _key_forms(study, family, individual):
-        folded = texts(map(str.casefold, keys)), texts(map(str.casefold, wanted))
-        is_safe = len(set(folded[0])) == len(set(keys)) and not repeated(folded[1])
-        is_better = len(set(folded[0]) & set(folded[1])) > len(set(keys) & set(wanted))
+        loose = texts(map(folded, keys)), texts(map(folded, wanted))
+        is_safe = len(set(loose[0])) == len(set(keys)) and not repeated(loose[1])
+        is_better = len(set(loose[0]) & set(loose[1])) > len(set(keys) & set(wanted))
         if is_safe and is_better:
-            return folded
+            return loose
         if not set(keys).isdisjoint(wanted):
             break
     return keys, wanted

@@ -1,5 +1,6 @@
 """The ways in which text files write a genotype."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -7,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from daskbio.core.table_layout import MISSING
+from daskbio.core.table_layout import MISSING, is_number
 from daskbio.epistasis.dataset import MISSING_CALL
 from daskbio.epistasis.kernels.calls import look_up
 from daskbio.epistasis.kernels.text import count_rarer_allele
@@ -15,7 +16,7 @@ from daskbio.epistasis.kernels.text import count_rarer_allele
 MULTI_ALLELIC = "SNPs with more than two alleles"
 PARTLY_MISSING = "calls with one allele missing (counted as missing)"
 
-_COUNT = re.compile(r"([012]|-[19])(?:[.,]0*)?")
+_CALL_OF_NUMBER = {"0": 0, "1": 1, "2": 2, "-1": MISSING_CALL, "-9": MISSING_CALL}
 _ALLELE = r"([ACGT]+|[BDIN0-4.?-])"
 _LETTER = r"([ABCDGINT0-4.?-])"
 _PAIR = re.compile(rf"{_ALLELE}\s*[/|:_ ]\s*{_ALLELE}|{_LETTER}{_LETTER}|([ACGT])", re.IGNORECASE)
@@ -49,8 +50,9 @@ class Counts(Spelling):
         """Return the call."""
         if is_blank(word):
             return MISSING_CALL
-        match = _COUNT.fullmatch(word)
-        return max(int(match[1]), MISSING_CALL) if match else None
+        # 00, 01 and 02 are pairs of alleles.
+        is_padded = word[:1] == "0" and word[1:2].isdecimal()
+        return None if is_padded else _CALL_OF_NUMBER.get(plain_number(word))
 
     def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Look the calls up."""
@@ -118,6 +120,12 @@ def choose_spelling(cells: Iterable[str]) -> Spelling:
         (Counts(), AllelePairs(seen)),
         key=lambda way: sum(count for word, count in seen.items() if way.meaning(word) is not None),
     )
+
+
+def plain_number(word: str) -> str:
+    """Give a whole number one spelling, so that 1.0 and 1e+00 are 1. Other words stay."""
+    number = float(word.replace(",", ".")) if is_number(word) else math.nan
+    return str(int(number)) if number.is_integer() else word
 
 
 def is_blank(word: str) -> bool:

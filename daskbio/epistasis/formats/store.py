@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from daskbio.core.files import PathLike
-from daskbio.core.stores import StoredArray, StoreKind, create_store, open_store
+from daskbio.core.stores import StoredArray, StoreKind, create_store, open_store, stored_array
 from daskbio.core.tasks import map_tasks
 from daskbio.epistasis.calls import BLOCK_CALLS, Source, snp_blocks
 from daskbio.epistasis.formats.spill import source_of
@@ -44,9 +44,8 @@ def read_rows(array: StoredArray, rows: np.ndarray, samples: slice) -> np.ndarra
 def read_store(path: PathLike) -> xr.Dataset:
     """Open a store; its genotypes stay on disk."""
     study = open_store(path, GENOTYPES, lazy=["genotype"])
-    genotype = study["genotype"].variable
-    stored = next(v for v in genotype.data.dask.values() if isinstance(v, StoredArray))
-    return study.assign(genotype=genotype.copy(data=StoredCalls(stored).to_dask()))
+    calls = StoredCalls(stored_array(path, GENOTYPES, "genotype"))
+    return study.assign(genotype=(("variant", "sample"), calls.to_dask()))
 
 
 def write_study(study: xr.Dataset, path: PathLike, *, overwrite: bool) -> None:

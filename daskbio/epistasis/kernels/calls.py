@@ -68,3 +68,14 @@ def count_copies(
             second = first if second == -2 else second
             count = np.int8(first == allele) + np.int8(second == allele)
             copies[sample] = -1 if (first | second) < 0 else count
+
+
+@kernel
+def count_odd_calls(alleles: np.ndarray) -> tuple[int, int]:
+    """Count the haploid calls among pairs of alleles, and those that lack one of two."""
+    haploid = partial = 0
+    for call in range(len(alleles) // 2):
+        first, second = alleles[2 * call], alleles[2 * call + 1]
+        haploid += (second == -2) & (first >= 0)
+        partial += (second != -2) & ((first ^ second) < 0)
+    return haploid, partial

@@ -1,0 +1,146 @@
+"""Phenotypes, covariates and strata, joined by sample id."""
+
+import numpy as np
+import pytest
+
+from daskbio import epistasis
+from daskbio.core.errors import InputError
+from daskbio.epistasis.filters import apply_filters
+
+CALLS = np.array([[0, 1, 2, 0], [1, 1, 0, 2]])
+STUDY = epistasis.from_arrays(CALLS, sample_id=["a", "b", "007", "d"])
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text, name="table.txt"):
+        (tmp_path / name).write_text(text.replace("|", "\n") + "\n", "utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def plink(file, fam):
+    epistasis.write_bed(STUDY, file("").with_name("x"))
+    return file(fam, "x.fam")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s\tisCase|d\tFalse|007\tTRUE|b\tFalse|a\tTrue",
+        "a 1|b 0|007 1|d 0",
+        "a,case|b,control|007,Case|d,CONTROL",
+        "who,what|a,asthma|b,control|007,asthma|d,control",
+        "FID IID T2D|f a 2|f b 1|g 007 2|g d 1",
+        "f a 1|f b 0|g 007 1|g d 0",
+        "My study||Age;Sample ID;Status|3,5;a;1,0|4;b;0,0|5;007;1,0|6;d;0,0",
+        "ID,Y|A,yes|B,no|007,yes|D,no|A,yes",
+        "#IID\tPHENO1|a\t2|b\t1|007\t2|d\t1",
+    ],
+)
+def test_phenotype_tables_as_people_write_them(file, text):
+    assert epistasis.read(STUDY, phenotype=file(text))["phenotype"].values.tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"case": "UC"}, [0, 1, 0, -1]),
+        ({"control": "none"}, [1, 1, 0, -1]),
+        ({"case": "cd", "control": "None"}, [1, -1, 0, -1]),
+    ],
+)
+def test_one_class_against_the_rest(file, options, expected):
+    path = file("id,disease|a,CD|b,UC|007,None|d,NA")
+    assert epistasis.read(STUDY, phenotype=path, **options)["phenotype"].values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("id,y|a,0.5|b,1.7|007,3|d,2", {}, "quantitative"),
+        ("id,y|a,1|b,1|007,1|d,NA", {}, "only one class"),
+        ("id,y|a,0|b,1|007,2|d,2", {}, r"2 \(2\).*--case"),
+        ("id,y|a,0|b,1|007,2|d,2", {"case": 3}, "no class '3'"),
+        ("id,y|w,0|x,1|7,0", {}, "No sample of .* Its ids are w, x, 7"),
+        ("id,y|a,0|b,1|a,1", {}, "line 4: sample a is also on line 2"),
+        ("id,u,v|a,0,1|b,1,0", {}, "--phenotype-column; it has: u, v"),
+        ("id,u,v|a,0,1|b,1,0", {"phenotype_column": "w"}, "no column named 'w'"),
+    ],
+)
+def test_unusable_phenotypes_name_their_cause(file, text, options, cause):
+    with pytest.raises(InputError, match=cause):
+        epistasis.read(STUDY, phenotype=file(text), **options)
+
+
+def test_samples_on_one_side_only_are_counted(file):
+    study = epistasis.read(STUDY, phenotype=file("id,y|a,0|b,1|d,1|x,1|z,0"))
+    assert apply_filters(study).dropped == {
+        "samples of table.txt without genotypes": 2,
+        "samples without a phenotype": 1,
+    }
+
+
+def test_ids_that_repeat_across_families_are_joined_by_both(file):
+    fam = plink(file, "f 1 0 0 1 -9|f 2 0 0 1 -9|g 1 0 0 1 -9|g 2 0 0 1 -9")
+    study = epistasis.read(fam, phenotype=file("g 2 2|g 1 1|f 2 0|f 1 2|h 1 1"))
+    assert study["sample_id"].values.tolist() == ["f_1", "f_2", "g_1", "g_2"]
+    assert study["phenotype"].values.tolist() == [1, -1, 0, 1]
+
+
+def test_a_fam_of_zeros_and_ones_is_ambiguous_until_settled(file):
+    fam = plink(file, "f 1 0 0 1 0|f 2 0 0 1 1|f 3 0 0 1 0|f 4 0 0 1 1")
+    with pytest.raises(InputError, match="pass --case 1"):
+        apply_filters(epistasis.read(fam))
+    assert epistasis.read(fam, case=1)["phenotype"].values.tolist() == [0, 1, 0, 1]
+
+
+def test_rows_without_ids_are_never_joined_by_order(file):
+    with pytest.raises(InputError, match="no sample ids"):
+        epistasis.read(file("a,b|0,1|1,2", "g.csv"), phenotype=file("id,y|1,0|2,1"))
+
+
+def test_covariates_become_numbers(file):
+    path = file("id;y;age;centre|d;0;41,5;Lyon|a;1;30;Graz|b;0;-9;|007;1;25;lyon")
+    study = epistasis.read(STUDY, phenotype=path, covariates=path)
+    assert study["covariate"].values.tolist() == ["age", "centre=Graz"]
+    expected = [[30, 1], [np.nan, np.nan], [25, 0], [41.5, 0]]
+    np.testing.assert_array_equal(study["covariates"], expected)
+    assert study.attrs["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,age|a,30|b,41|007,>90|d,7", "also '>90'"),
+        ("id,age|a,NA|b,NA", "missing for every sample"),
+        ("id,copy|a,2|b,1|007,2|d,1", "the phenotype itself"),
+        ("id;pay|a;1,200|b;2,500", "thousands separator"),
+    ],
+)
+def test_unusable_covariates_name_their_cause(file, text, cause):
+    study = STUDY.assign(phenotype=("sample", [1, 0, 1, 0]))
+    with pytest.raises(InputError, match=cause):
+        epistasis.read(study, covariates=file(text))
+
+
+def test_a_tables_own_columns_can_be_chosen_from_its_store(file, tmp_path):
+    table = file("sex,site,rs1,rs2,status|0,x,0,1,1|1,y,1,1,0|1,x,2,0,1|0,,0,2,0")
+    stored = epistasis.convert(table, tmp_path / "store")
+    assert stored["variant_id"].values.tolist() == ["rs1", "rs2"]
+    assert "sex, site" in stored.attrs["notes"][0]
+    study = epistasis.read(tmp_path / "store", covariate_columns="Sex", strata_column="site")
+    panel = apply_filters(study)
+    assert (panel.covariates.ravel().tolist(), panel.stratum.tolist()) == ([0, 1, 1], [0, 1, 0])
+    assert (panel.dropped, panel.notes) == ({"samples without a stratum": 1}, [])
+
+
+def test_real_strata_and_phenotypes(shared):
+    folder = shared / "epistasis"
+    study = epistasis.read(folder / "hapmap_chr10_a", strata=folder / "hapmap_chr10_a.strata.tsv")
+    assert set(study["stratum"].values) == {"CEU", "JPT+CHB"}
+    study = epistasis.read(
+        folder / "1000g_hipster.vcf.bgz", phenotype=folder / "1000g_hipster.pheno.tsv"
+    )
+    assert (study["genotype"].shape, study["phenotype"].sum()) == ((506, 2504), 1252)
