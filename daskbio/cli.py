@@ -3,6 +3,7 @@
 import errno
 import gc
 import importlib
+import io
 import os
 import sys
 from typing import Any
@@ -74,6 +75,8 @@ def main() -> None:
         os.environ[variable] = "1"
     # Imports make many lasting objects, and collecting among them is a fifth of start-up.
     gc.set_threshold(200_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         program(prog_name="daskbio")
     finally:

@@ -120,7 +120,7 @@ def keep_tasks(
     from daskbio.core import cluster
 
     common = tuple(map(share, common))
-    return cluster.submit(client, [_graph(function, item, common) for item in items])
+    return cluster.submit(client, list(_graphs(function, items, common)))
 
 
 def share(value: Any) -> Any:
@@ -133,7 +133,7 @@ def share(value: Any) -> Any:
     if not _is_lazy(value) and cluster.size_of(value) < _BYTES_WORTH_SHARING:
         return value
     # Unlike scattered data, the result of a task comes back when its worker dies.
-    return cluster.submit(client, [_graph(_identity, (value,), ())])[0]
+    return cluster.submit(client, list(_graphs(_identity, [(value,)], ())))[0]
 
 
 def load(value: Any) -> Any:
@@ -153,7 +153,7 @@ def _map(
     count = len(items) if isinstance(items, Sized) else None
     if count != 1:
         common = tuple(map(share, common))
-    graphs = (_graph(function, item, common) for item in islice(items, skip, None))
+    graphs = _graphs(function, islice(items, skip, None), common)
     if client := active_client():
         from daskbio.core import cluster
 
@@ -194,14 +194,18 @@ def _compute(graph: Delayed, announcing: bool) -> Any:
         return get_sync(dict(tasks), graph.key, callbacks=())
 
 
-def _graph(function: Callable[..., Any], item: Any, common: tuple[Any, ...]) -> Delayed:
-    arguments = (*item, *common) if type(item) is tuple else (item, *common)
-    arguments = tuple(dask.delayed(value) if _is_lazy(value) else value for value in arguments)
-    key = f"{function.__name__.strip('_')}-{uuid.uuid4().hex}"
-    references = (TaskRef(v.key) if isinstance(v, Delayed) else v for v in arguments)
-    task = Task(key, _call_as_task, function, *references)
-    lazy = [value for value in arguments if isinstance(value, Delayed)]
-    return Delayed(key, HighLevelGraph.from_collections(key, {key: task}, dependencies=lazy))
+def _graphs(
+    function: Callable[..., Any], items: Iterable[Any], common: tuple[Any, ...]
+) -> Iterator[Delayed]:
+    stage = f"{function.__name__.strip('_')}-{uuid.uuid4().hex}"
+    for number, item in enumerate(items):
+        arguments = (*item, *common) if type(item) is tuple else (item, *common)
+        arguments = tuple(dask.delayed(value) if _is_lazy(value) else value for value in arguments)
+        key = f"{stage}-{number}"
+        references = (TaskRef(v.key) if isinstance(v, Delayed) else v for v in arguments)
+        task = Task(key, _call_as_task, function, *references)
+        lazy = [value for value in arguments if isinstance(value, Delayed)]
+        yield Delayed(key, HighLevelGraph.from_collections(key, {key: task}, dependencies=lazy))
 
 
 def _call_as_task(function: Callable[..., R], *arguments: Any) -> R:
