@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -73,11 +74,9 @@ class Table:
 
     def find(self, *aliases: str) -> int | None:
         """Return the column named by the first alias present, ignoring case and punctuation."""
-        names = self.names or []
-        keys = [name_key(name) for name in names]
         for alias in aliases:
-            found = [column for column, name in enumerate(names) if name == alias]
-            found = found or [column for column, key in enumerate(keys) if key == name_key(alias)]
+            found = self._columns_by_key.get(name_key(alias), [])
+            found = [column for column in found if (self.names or [])[column] == alias] or found
             if len(found) > 1:
                 raise InputError(f"{self.path} has {len(found)} columns named {alias!r}.")
             if found:
@@ -163,6 +162,13 @@ class Table:
     def error(self, line: int, problem: str) -> InputError:
         """Return an error that names this file and a line."""
         return InputError(f"{self.path}, line {line}: {problem}")
+
+    @cached_property
+    def _columns_by_key(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names or []):
+            columns.setdefault(name_key(name), []).append(column)
+        return columns
 
     def _is_skipped(self, line: int, row: str) -> bool:
         if not row.startswith("#"):
