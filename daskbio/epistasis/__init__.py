@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from . import pacoifs as pacoifs
     from . import plot as plot
     from .dataset import from_arrays as from_arrays
+    from .evaluate import evaluate as evaluate
     from .filters import filter_snps as filter_snps
     from .formats.bed import write_bed as write_bed
     from .output import save as save
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from .penetrance import marchini as marchini
     from .reading import convert as convert
     from .reading import read as read
+    from .scan import scan as scan
+    from .search import search as search
     from .simulate import simulate as simulate
 
 export_on_demand(__name__)

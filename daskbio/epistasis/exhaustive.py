@@ -1,0 +1,158 @@
+"""The graph that sweeps every set: one task for some stems, a pivot block and a partner block.
+
+With the SNPs ranked by carriers, a set's first member is its pivot, its last the partner and the
+rest its stem. So each set is counted once, from its shortest lists.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from daskbio.core.progress import progress
+from daskbio.core.tasks import reduce_tasks
+from daskbio.epistasis.correction import balanced_snps
+from daskbio.epistasis.kernels.tiles import TILE_SNPS
+from daskbio.epistasis.shortlist import Cutoffs, Quota, Shortlist
+from daskbio.epistasis.statistics import count_tables, joint_log_p
+from daskbio.epistasis.study import Study, open_block
+from daskbio.epistasis.sweeping import Partners, Sweep, ordered_prefixes
+
+Tally = tuple[Shortlist, int]
+"""A shortlist, and the number of sets tested for it."""
+
+_SCREEN_SECONDS = {2: 1e-9, 3: 4e-9, 4: 3e-8, 5: 3e-7}
+_SECONDS_PER_SAMPLE = 1e-12
+TASK_SECONDS = 0.5
+_STEM_SAMPLES = 2**24
+"""Bounds the genotypes of the stems that a task receives."""
+_WORKING_BYTES = 40_000_000
+
+
+def seconds_per_set(order: int, samples: int) -> float:
+    """Return a rough cost of one set, on one core."""
+    return _SCREEN_SECONDS[order] + _SECONDS_PER_SAMPLE * samples
+
+
+def sweep_all(study: Study, quota: Quota, step: Hashable, label: str | None = None) -> Shortlist:
+    """Return the shortlist of all sets of the quota's order."""
+
+    def tasks() -> Iterator[tuple[Any, ...]]:
+        by_rank = np.argsort(study.rank)
+        blocks = list(zip(study.blocks, study.members, strict=True))
+        for ranks in _stem_batches(study.n_variants, study.n_samples, quota.order, len(blocks)):
+            snps, rows = np.unique(by_rank[ranks], return_inverse=True)
+            stems = study.take(snps), snps, rows.reshape(ranks.shape)
+            for pivots, partners in itertools.product(blocks, repeat=2):
+                yield *stems, *pivots, *partners
+
+    total = math.comb(study.n_variants, quota.order)
+    return fold_sweeps(
+        _sweep_blocks, tasks(), study, quota, study.rank, step=step, label=label, total=total
+    )
+
+
+def fold_sweeps(
+    function: Callable[..., Tally],
+    tasks: Iterable[tuple[Any, ...]],
+    study: Study,
+    quota: Quota,
+    *common: Any,
+    step: Hashable,
+    label: str | None,
+    total: int,
+    start: Shortlist | None = None,
+) -> Shortlist:
+    """Merge ``function(*task, cutoffs, is_case, quota, *common)`` over the tasks, resumably."""
+    start = start or Shortlist.empty(quota.order)
+    cutoffs, shown = quota.cutoffs(start), 0
+
+    with progress(label, total) as advance:
+
+        def combine(tally: Tally, part: Tally) -> Tally:
+            nonlocal cutoffs, shown
+            shortlist, tested = quota.merge(tally[0], part[0]), tally[1] + part[1]
+            advance(tested - shown)
+            cutoffs, shown = quota.cutoffs(shortlist), tested
+            return shortlist, tested
+
+        return reduce_tasks(
+            function,
+            ((*task, cutoffs) for task in tasks),
+            study.is_case,
+            quota,
+            *common,
+            combine=combine,
+            initial=(start, 0),
+            step=step,
+            task_bytes=7 * study.block_bytes // 2 + _WORKING_BYTES,
+        )[0]
+
+
+def least_association_log_p(bits: np.ndarray, is_case: np.ndarray, order: int) -> float:
+    """Return the least association log p of all sets, by the tests that a verdict uses."""
+    ranks = np.arange(len(bits))
+    singles = count_tables(bits, is_case, ranks[:, None])
+    by_rank = np.argsort(-singles[:, :, 0].sum(axis=1), kind="stable")
+    bits, is_balanced = bits[by_rank], balanced_snps(singles)[by_rank]
+    partners, sets = Partners(bits, len(is_case)), math.comb(len(bits), order)
+    # Almost always some set reaches the first cutoff, and few others pass its screen.
+    for cutoff in (min(0.0, math.log(10 / sets)), 0.0):
+        least = cutoff
+        for stems in _stem_batches(len(bits), len(is_case), order, 1):
+            sweep = Sweep(
+                partners, is_case, ordered_prefixes(bits, stems, stems, bits, ranks, ranks)
+            )
+            sweep.keep_associations(least)
+            for found in sweep.batches():
+                log_p = joint_log_p(found.tables, is_balanced[np.column_stack(found[:3])])[0]
+                least = log_p.min(initial=least)
+                sweep.keep_associations(least)
+        if least < cutoff:
+            break
+    return float(least)
+
+
+def _stem_batches(snps: int, samples: int, order: int, blocks: int) -> Iterator[np.ndarray]:
+    """Yield every stem, as ascending ranks, in batches that make tasks of even cost."""
+    if order == 2:
+        yield np.empty((1, 0), np.int64)
+        return
+    stems = itertools.combinations(range(1, snps - 1), order - 2)
+    task_sets = TASK_SECONDS * blocks**2 / seconds_per_set(order, samples)
+    while chunk := list(itertools.islice(stems, max(1, _STEM_SAMPLES // samples))):
+        ranks = np.array(chunk)
+        costs = np.cumsum(ranks[:, 0] * (snps - ranks[:, -1] + TILE_SNPS / 4))
+        yield from np.split(ranks, np.flatnonzero(np.diff(costs // task_sets)) + 1)
+
+
+def _sweep_blocks(
+    stem_bits: np.ndarray,
+    stem_snps: np.ndarray,
+    stems: np.ndarray,
+    pivot_block: Any,
+    pivot_snps: np.ndarray,
+    partner_block: Any,
+    partner_snps: np.ndarray,
+    cutoffs: Cutoffs,
+    is_case: np.ndarray,
+    quota: Quota,
+    rank: np.ndarray,
+) -> Tally:
+    partners = Partners(open_block(partner_block), len(is_case))
+    prefixes = ordered_prefixes(
+        stem_bits,
+        stems,
+        rank[stem_snps[stems]],
+        open_block(pivot_block),
+        rank[pivot_snps],
+        rank[partner_snps],
+    )
+    if quota.order == 2:
+        tested = (len(partners) - prefixes.pivot_starts).sum()
+    else:
+        tested = prefixes.spans[:, 1] @ (len(partners) - prefixes.run_starts)
+    sweep = Sweep(partners, is_case, prefixes)
+    return quota.run(sweep, (stem_snps, pivot_snps, partner_snps), cutoffs), int(tested)
