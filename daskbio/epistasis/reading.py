@@ -110,7 +110,7 @@ def convert(
 
 
 def as_dataset(
-    genotypes: StudyLike, *, phenotype: PathLike | None = None, covariates: PathLike | None = None
+    genotypes: StudyLike, phenotype: PathLike | None = None, covariates: PathLike | None = None
 ) -> xr.Dataset:
     """Return the study that the first arguments of an analysis describe."""
     if isinstance(genotypes, xr.Dataset) and phenotype is None and covariates is None:
