@@ -1,0 +1,1 @@
+"""Motif and region files: MEME, JASPAR, BED and genome FASTA."""

@@ -1,0 +1,89 @@
+"""Finding tandem repeats, and stretches that copy an earlier one."""
+
+import numpy as np
+
+from daskbio.core.compiler import kernel
+from daskbio.core.vectors import bitmask, load, popcount
+
+_COMPARED, _LEAST_EQUAL = 16, 14
+_MISMATCH, _GREATEST_DROP = 2, 10
+_WHOLE_SEQUENCE = 0.85
+"""The score per letter at 95% identity."""
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def erase_tandem_repeats(codes: np.ndarray, erased: np.ndarray, unknown: int) -> None:
+    """Erase where 14 of 16 letters recur 4, 5 or 6 further on, which covers periods 1 to 6."""
+    stride = 64 - _COMPARED
+    for base in range(0, len(codes) - 70, stride):
+        letters = load(codes, base, 64)
+        known = bitmask(letters != unknown)
+        for period in range(4, 7):
+            equal = bitmask(letters == load(codes, base + period, 64)) & known
+            # Two mismatches leave a run of five matches, which is rare and cheap to look for.
+            pairs = equal & (equal >> np.uint64(1))
+            if not pairs & (pairs >> np.uint64(2)) & (equal >> np.uint64(4)):
+                continue
+            for shift in range(stride):
+                if popcount((equal >> np.uint64(shift)) & np.uint64(0xFFFF)) >= _LEAST_EQUAL:
+                    for position in range(base + shift, base + shift + _COMPARED + period):
+                        erased[position] = unknown
+
+
+@kernel(internal=True)
+def _extend(
+    codes: np.ndarray, erased: np.ndarray, here: int, step: int, there: int, flip: int, unknown: int
+) -> tuple[int, int]:
+    """Return the best score of an ungapped match in one direction, and its length."""
+    score = best = length = best_length = 0
+    other_step = -step if flip else step
+    while erased[here] != unknown and codes[there] != unknown and score > best - _GREATEST_DROP:
+        score += 1 if codes[here] == codes[there] ^ flip else -_MISMATCH
+        here, there, length = here + step, there + other_step, length + 1
+        if score > best:
+            best, best_length = score, length
+    return best, best_length
+
+
+@kernel
+def erase_copies(
+    codes: np.ndarray,
+    erased: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    unknown: int,
+    both_strands: bool,
+    least_score: int,
+    seen: np.ndarray,
+) -> None:
+    """Erase matches to earlier text that reach `least_score` or span their whole sequence.
+
+    Matches start from one word in eight, chosen by content so that copies choose the same.
+    `seen` is an empty hash table of 2**k positions.
+    """
+    bits, size = (2, 16) if unknown == 4 else (5, 8)
+    full, slots = (1 << bits * size) - 1, np.uint64(len(seen) - 1)
+    for piece in range(len(starts)):
+        needed = min(least_score, int(_WHOLE_SEQUENCE * (ends[piece] - starts[piece])))
+        letters, word, mirrored = codes[starts[piece] : ends[piece]], 0, 0
+        for i in range(len(letters)):
+            word = (word << bits | letters[i]) & full
+            mirrored = mirrored >> 2 | (letters[i] & 3 ^ 3) << 30
+            key = min(word, mirrored) if both_strands else word
+            hashed = np.uint64(key) * _GOLDEN
+            if hashed >> np.uint64(61) or i < size - 1:
+                continue
+            here, slot = starts[piece] + i, (hashed >> np.uint64(32)) & slots
+            earlier, mark = seen[slot], (key & 0xFFFFFF) << 33
+            seen[slot] = mark | here << 1 | (key != word)
+            if not earlier or earlier >> 33 << 33 != mark:
+                continue
+            flip = 3 * ((earlier & 1) != (key != word))
+            there = ((earlier & (2**33 - 1)) >> 1) - (size - 1 if flip else 0)
+            before = there + 1 if flip else there - 1
+            right, after = _extend(codes, erased, here, np.int64(1), there, flip, unknown)
+            left, back = _extend(codes, erased, here - 1, np.int64(-1), before, flip, unknown)
+            if left + right >= needed:
+                for position in range(here - back, here + after):
+                    erased[position] = unknown

@@ -1,0 +1,154 @@
+"""The greedy search: seed, refine the best candidates, erase the winner's sites, and repeat."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daskbio.motifs.background import Background
+from daskbio.motifs.corpus import Corpus
+from daskbio.motifs.em import Motif, candidate_windows, erase_sites, expect
+from daskbio.motifs.enrichment import log_p_of_enrichment
+from daskbio.motifs.likeness import containment, is_part_of, is_simple_repeat
+from daskbio.motifs.priors import Prior
+from daskbio.motifs.refine import Refiner, column_evidence
+from daskbio.motifs.settings import ANR, ZOOPS, Settings
+from daskbio.motifs.substring_seeds import SubstringSeeds
+from daskbio.motifs.text import Text
+from daskbio.motifs.word_seeds import WordSeeds
+from daskbio.sequences.alphabets import RNA
+
+_SMALL_SET = 50_000
+"""Letters up to which substrings seed DNA too, and any number of sites is tried."""
+_FINALISTS, _ALIKE = 3, 0.8
+_SPARE_ROUNDS = 5
+_MOST_SCANS = 4
+_GAIN_FOR_ANY_NUMBER = 7.0
+_FAR_FLANK, _FAR_COLUMNS, _CONSERVED = 24, 12, 0.2
+_REPEAT_MARGIN = 100
+_CLEAR_EVIDENCE, _CLEAR_ENRICHMENT = 10.0, 3.0
+
+
+class Kind:
+    """What a round of the search turned out to have found."""
+
+    MOTIF = "motif"
+    SIMPLE_REPEAT = "simple repeat"
+    LONG_REPEAT = "long repeat"
+    ECHO = "part of an earlier motif"
+    IN_CONTROLS = "as frequent in the controls"
+
+
+REPORTABLE = (Kind.MOTIF, Kind.SIMPLE_REPEAT, Kind.LONG_REPEAT)
+
+
+class Finding(NamedTuple):
+    """One round's result. Its merit is its evidence or, given controls, its enrichment."""
+
+    motif: Motif
+    kind: str
+    merit: float
+
+    @property
+    def margin(self) -> int:
+        """Letters to erase on both sides of its sites."""
+        return _REPEAT_MARGIN if self.kind == Kind.LONG_REPEAT else 0
+
+
+def search(
+    text: Text, control: Text | None, background: Background, settings: Settings
+) -> list[Finding]:
+    """Return the motifs in the order found, with whatever was set aside on the way."""
+    if text.known().max(initial=0) < settings.min_width:
+        return []
+    state = _Search(text, control, background, settings)
+    findings: list[Finding] = []
+    for _ in range(2 * settings.motifs + _SPARE_ROUNDS):
+        if (finding := state.next_finding(findings)) is None:
+            break
+        findings.append(finding)
+        if sum(found.kind == Kind.MOTIF for found in findings) == settings.motifs:
+            break
+        state.erase(finding)
+    return findings
+
+
+class _Search:
+    def __init__(
+        self, text: Text, control: Text | None, background: Background, settings: Settings
+    ) -> None:
+        self.settings, self.is_dna = settings, text.alphabet.is_nucleic
+        self.corpus = Corpus(text.copy(), settings.strands, background)
+        self.control = control and Corpus(control.copy(), settings.strands, background)
+        self.refiner = Refiner(self.corpus, Prior(background.frequencies), settings)
+        self.is_small = self.corpus.known.sum() <= _SMALL_SET
+        self.words = WordSeeds(self.corpus, background, self.control) if self.is_dna else None
+        self.substrings = None
+        if self.is_small or not self.is_dna or np.median(text.lengths) < 8:
+            self.substrings = SubstringSeeds(self.corpus, background, settings)
+
+    def next_finding(self, earlier: list[Finding]) -> Finding | None:
+        finalists = [self.refiner.refine(motif, 1) for motif in self._finalists()]
+        if not finalists:
+            return None
+        motif = self.refiner.refine(max(finalists, key=self._merit), _MOST_SCANS)
+        if self.settings.model == "auto" and self.is_small:
+            repeated = self.refiner.refine(motif._replace(model=ANR), _MOST_SCANS)
+            if repeated.evidence > max(motif.evidence, 0) + _GAIN_FOR_ANY_NUMBER:
+                motif = repeated
+        merit = self._merit(motif)
+        return Finding(motif, self._kind(motif, merit, earlier), merit)
+
+    def erase(self, finding: Finding) -> None:
+        for corpus in filter(None, (self.corpus, self.control)):
+            erase_sites(corpus, finding.motif, finding.margin)
+
+    def _finalists(self) -> list[Motif]:
+        """Climb briefly from every seed, and keep the best few that differ."""
+        model = ZOOPS if self.settings.model == "auto" else self.settings.model
+        room = self.corpus.room(self.settings.min_width)
+        if not room.any():
+            return []
+        density = 0.5 * np.count_nonzero(room) / room.sum()
+        climbed = []
+        for matrix, windows in self.words.propose() if self.words else ():
+            climbed.append(self.refiner.climb(Motif(matrix, model, 0.5, density), windows, 2))
+        for matrix in self.substrings.propose() if self.substrings else ():
+            climbed.append(self.refiner.refine(Motif(matrix, model, 0.7, density), 1))
+        kept: list[Motif] = []
+        strands = self.corpus.strands
+        for motif in sorted(filter(self.refiner.is_formed, climbed), key=lambda m: -m.evidence):
+            if all(containment(motif.matrix, other.matrix, strands) < _ALIKE for other in kept):
+                kept.append(motif)
+            if len(kept) == _FINALISTS * (2 if self.control else 1):
+                break
+        return kept
+
+    def _merit(self, motif: Motif) -> float:
+        if self.control is None:
+            return motif.evidence
+        return -log_p_of_enrichment(motif.matrix, self.corpus, self.control)
+
+    def _kind(self, motif: Motif, merit: float, earlier: list[Finding]) -> str:
+        matrices = [found.motif.matrix for found in earlier if found.kind == Kind.MOTIF]
+        if self.is_dna and any(is_part_of(motif.matrix, m, self.corpus.strands) for m in matrices):
+            return Kind.ECHO
+        if self.control and motif.evidence > _CLEAR_EVIDENCE and merit < _CLEAR_ENRICHMENT:
+            return Kind.IN_CONTROLS
+        if self.settings.keep_repeats:
+            return Kind.MOTIF
+        # Many proteins that bind RNA recognise simple repeats.
+        if self.corpus.text.alphabet != RNA and is_simple_repeat(motif.matrix):
+            return Kind.SIMPLE_REPEAT
+        is_long = self.is_dna and not self.is_small and self._has_conserved_surroundings(motif)
+        return Kind.LONG_REPEAT if is_long else Kind.MOTIF
+
+    def _has_conserved_surroundings(self, motif: Motif) -> bool:
+        """Tell whether sites stay alike far beyond the motif, as copies of a transposon do."""
+        windows = candidate_windows(self.corpus, motif)
+        weights, _ = expect(self.corpus, motif, windows)
+        counts, evidence, _ = column_evidence(
+            self.corpus, self.refiner.prior, windows, weights, motif.width, _FAR_FLANK
+        )
+        sides = slice(_FAR_COLUMNS), slice(-_FAR_COLUMNS, None)
+        least = weights.sum() * _FAR_COLUMNS / 4
+        return any(evidence[s].sum() > _CONSERVED * max(counts[s].sum(), least) for s in sides)
