@@ -101,8 +101,8 @@ def result_notes(
     if correction.anchors:
         notes.append(
             f"{correction.anchors:,} of the SNPs {'is' if correction.anchors == 1 else 'are'} "
-            f"significant alone. The joint associations list at most {MOST_PARTNERS} sets for each; "
-            "their gain shows what the other members add."
+            f"significant alone. The joint associations list at most {MOST_PARTNERS} sets for "
+            "each; their gain shows what the other members add."
         )
     return notes
 

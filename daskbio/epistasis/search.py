@@ -90,7 +90,7 @@ def search(
         snps = len(panel.counts)
         if budget < (least := min(snps, math.comb(snps, order))):
             raise InputError(
-                f"A budget of {budget:,} sets is too small: one sweep over the SNPs needs {least:,}."
+                f"A budget of {budget:,} sets is too small: one sweep of the SNPs needs {least:,}."
             )
         check_cost(panel, settings, min(budget, math.comb(snps, order)))
     with prepare(panel) as study:

@@ -78,6 +78,7 @@ def interaction_contrasts(order: int) -> np.ndarray:
 
 
 PAIR_SCORES = _pair_scores()
+SCORE_VALUES = np.array([score.values for score in PAIR_SCORES])
 
 
 def order_of(tables: np.ndarray) -> int:
@@ -151,8 +152,7 @@ def joint_log_p(tables: np.ndarray, is_balanced: np.ndarray) -> tuple[np.ndarray
     table = association_tests(tables)
     if order_of(tables) != 2:
         return table.log_p, np.full(len(tables), -1)
-    values = np.array([score.values for score in PAIR_SCORES])
-    statistics = trend_statistics(tables, values, tried_scores(is_balanced))
+    statistics = trend_statistics(tables, SCORE_VALUES, tried_scores(is_balanced))
     best = statistics.argmax(axis=1)
     log_p = log_chi2_tail(np.minimum(statistics[np.arange(len(best)), best], table.g), 1)
     return np.minimum(log_p, table.log_p), np.where(log_p < table.log_p, best, -1)

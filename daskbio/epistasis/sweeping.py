@@ -10,10 +10,19 @@ import numpy as np
 from daskbio.epistasis.kernels.adders import BLOCK_SAMPLES, ROWS_PER_STEP
 from daskbio.epistasis.kernels.counting import LIST_COUNTS, Lists
 from daskbio.epistasis.kernels.screening import LANES
-from daskbio.epistasis.kernels.sweep import Prefixes, Screen, Survivors, count_and_screen
+from daskbio.epistasis.kernels.sweep import (
+    GATE,
+    INTERACTION,
+    SCORE,
+    TABLE,
+    Prefixes,
+    Screen,
+    Survivors,
+    count_and_screen,
+)
 from daskbio.epistasis.kernels.tails import least_statistics
 from daskbio.epistasis.kernels.tiles import CALL_WORDS, GAP_WORDS, TILE_SNPS, Tiles, fill_tiles
-from daskbio.epistasis.statistics import cell_genotypes, interaction_contrasts, plain
+from daskbio.epistasis.statistics import SCORE_VALUES, cell_genotypes, interaction_contrasts, plain
 
 _MOST_PIVOTS = 128
 _BATCH_SAMPLES = 2**23
@@ -66,10 +75,12 @@ class Sweep:
         stem_cells, blocks = 3 ** (self._order - 2), self._tiles.calls.shape[1]
         self._lists = _room_for_lists(batch + 1, blocks, 6 * stem_cells, len(is_case))
         self._shelves = 1 if blocks == 1 else max(1, LANES // stem_cells)
+        self._has_gate = self._order == 2
         contrasts = interaction_contrasts(self._order)
         self._screen = Screen(
-            np.array([[np.inf, 0], [np.inf, 0]], np.float32),
+            np.array([[np.inf, 0]] * 3 + [[0, 0]], np.float32),
             np.float32(self._is_case.mean()),
+            SCORE_VALUES.astype(np.float32),
             plain(np.nonzero(contrasts)[1].reshape(len(contrasts), -1)),
             _lines(self._order),
             _FITTING_CYCLES[self._order],
@@ -82,17 +93,20 @@ class Sweep:
     def keep_interactions(self, log_p: float, trend_log_p: float = -math.inf) -> None:
         """Let through every set whose interaction, or 1-df trend, may reach these p-values."""
         limits = _least_statistics(log_p, 2**self._order)
-        self._screen.limits[0] = _line_under(np.minimum(limits, _least_statistics(trend_log_p, 1)))
+        trend = _least_statistics(trend_log_p, 1)
+        self._screen.limits[INTERACTION] = _line_under(np.minimum(limits, trend))
 
     def keep_associations(self, log_p: float) -> None:
         """Let through every set that may reach this p-value in an association test."""
-        # Pairs have 1-df scores, which are bounded by X2 too.
-        most_df = 1 if self._order == 2 else 3**self._order - 1
-        self._screen.limits[1] = _line_under(_least_statistics(log_p, most_df))
+        limits = self._screen.limits
+        limits[TABLE] = _line_under(_least_statistics(log_p, 3**self._order - 1))
+        if self._order == 2:
+            limits[SCORE, 0] = limits[TABLE, 0]
 
     def keep_x2(self, least: float) -> None:
         """Let through every set whose X2 may reach a value, whatever its degrees of freedom."""
-        self._screen.limits[1] = _line_under(np.array([least]))
+        self._screen.limits[TABLE] = _line_under(np.array([least]))
+        self._has_gate = False
 
     def batches(self, scores: np.ndarray | None = None) -> Iterator[Found]:
         """Yield the survivors, a few thousand at a time. The next batch overwrites the tables."""
@@ -104,6 +118,8 @@ class Sweep:
         )
         prefixes, cursor = self._prefixes, np.zeros(3, np.int64)
         while cursor[0] < len(prefixes.spans):
+            limits = self._screen.limits
+            limits[GATE, 0] = limits[:GATE, 0].min() if self._has_gate and scores is None else 0
             count = count_and_screen(
                 self._tiles, prefixes, self._is_case, self._lists, self._screen, survivors, cursor
             )

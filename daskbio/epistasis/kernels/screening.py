@@ -1,7 +1,8 @@
 """Bounds on the statistics of 16 tables at once, in float32.
 
 The deviance of any odds that lack the highest interaction is at least the interaction statistic,
-since the fitted odds can only do better. Pearson's X2 is at least every association statistic.
+since the fitted odds can only do better. The association statistics are at most X2 and the
+trend scores, which are worked out directly.
 """
 
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from daskbio.core.compiler import kernel
-from daskbio.core.vectors import load, maximum, minimum, multiply_add, splat, store
+from daskbio.core.vectors import bitmask, lane, load, maximum, minimum, multiply_add, splat, store
 from daskbio.epistasis.kernels.counting import LIST_COUNTS
 from daskbio.epistasis.kernels.tiles import TILE_SNPS
 
@@ -17,13 +18,16 @@ LANES = 16
 CELL_VALUES = 3 * LANES
 """For each cell, `cells` holds the cases, the samples and the guessed odds of 16 tables."""
 _CASES, _SAMPLES, _ODDS = 0, LANES, 2 * LANES
-_ZERO, _HALF, _TINY, _PSEUDOCOUNT = (np.float32(value) for value in (0, 0.5, 1e-10, 0.1))
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_TINY, _PSEUDOCOUNT, _ROUNDED_DOWN = np.float32(1e-10), np.float32(0.1), np.float32(1 - 1e-6)
 
 
 @kernel(inline=True)
-def _genotype_counts(counts: np.ndarray, entry: int, group: int, size: float) -> Any:
+def _genotype_counts(
+    counts: np.ndarray, entry: int, sizes: np.ndarray, size_at: int, group: int
+) -> Any:
     """Return how many samples of a list have each genotype, for a group of 16 partners."""
-    at = entry * LIST_COUNTS
+    at, size = entry * LIST_COUNTS, lane(load(sizes, size_at, 1), 0)
     ones = load(counts, at + 2 * LANES * group, LANES)
     twos = load(counts, at + 2 * LANES * group + LANES, LANES)
     return size - ones - twos - load(counts, at + 2 * TILE_SNPS + LANES * group, LANES), ones, twos
@@ -36,8 +40,8 @@ def guess_partner_odds(counts: np.ndarray, sizes: np.ndarray, odds: np.ndarray) 
     for group in range(len(odds)):
         for stem in range(stems):
             control, case = 3 * stem, 3 * (stems + stem)
-            controls = _genotype_counts(counts, control, group, sizes[0, control])
-            cases = _genotype_counts(counts, case, group, sizes[0, case])
+            controls = _genotype_counts(counts, control, sizes, control, group)
+            cases = _genotype_counts(counts, case, sizes, case, group)
             for genotype in range(3):
                 ratio = (cases[genotype] + _PSEUDOCOUNT) / (controls[genotype] + _PSEUDOCOUNT)
                 store(odds, ((group * stems + stem) * 3 + genotype) * LANES, ratio)
@@ -67,14 +71,11 @@ def _less(whole: Any, part: Any) -> Any:
 
 
 @kernel(inline=True)
-def _put_row(
-    cells: np.ndarray, row: int, controls: Any, cases: Any, ratio: float, odds: np.ndarray, at: int
-) -> None:
+def _put_row(cells: np.ndarray, row: int, controls: Any, cases: Any) -> None:
     for genotype in range(3):
         cell = (3 * row + genotype) * CELL_VALUES
         store(cells, cell + _CASES, cases[genotype])
         store(cells, cell + _SAMPLES, cases[genotype] + controls[genotype])
-        store(cells, cell + _ODDS, load(odds, at + genotype * LANES, LANES) * ratio)
 
 
 @kernel(inline=True)
@@ -85,26 +86,39 @@ def fill_cells(
     slot: int,
     genotypes: int,
     group: int,
-    pivot_ratios: np.ndarray,
-    partner_odds: np.ndarray,
     cells: np.ndarray,
 ) -> None:
-    """Complete the tables of one pivot with a group of partners, and guess their odds."""
-    stems, first = pivot_ratios.shape[1], shelf * counts.shape[1]
+    """Complete the tables of one pivot with a group of partners."""
+    stems, first = counts.shape[1] // 6, shelf * counts.shape[1]
+    own = slot * sizes.shape[1]
     for stem in range(stems):
-        control, case, at = 3 * stem, 3 * (stems + stem), (group * stems + stem) * 3 * LANES
-        other_controls = _genotype_counts(counts, control, group, sizes[0, control])
-        other_cases = _genotype_counts(counts, case, group, sizes[0, case])
-        for genotype in range(1, genotypes + 1):
-            controls = _genotype_counts(counts, first + control, group, sizes[slot, control])
-            cases = _genotype_counts(counts, first + case, group, sizes[slot, case])
-            other_controls, other_cases = _less(other_controls, controls), _less(other_cases, cases)
-            if genotype < 3:
-                ratio = pivot_ratios[slot, stem, genotype]
-                _put_row(cells, 3 * stem + genotype, controls, cases, ratio, partner_odds, at)
+        control, case = 3 * stem, 3 * (stems + stem)
+        other_controls = _genotype_counts(counts, control, sizes, control, group)
+        other_cases = _genotype_counts(counts, case, sizes, case, group)
+        for genotype in range(1, 4):
+            if genotype <= 2 or genotypes == 3:
+                controls = _genotype_counts(counts, first + control, sizes, own + control, group)
+                cases = _genotype_counts(counts, first + case, sizes, own + case, group)
+                other_controls = _less(other_controls, controls)
+                other_cases = _less(other_cases, cases)
+                if genotype <= 2:
+                    _put_row(cells, 3 * stem + genotype, controls, cases)
             control, case = control + 1, case + 1
-        ratio = pivot_ratios[slot, stem, 0]
-        _put_row(cells, 3 * stem, other_controls, other_cases, ratio, partner_odds, at)
+        _put_row(cells, 3 * stem, other_controls, other_cases)
+
+
+@kernel(inline=True)
+def guess_odds(
+    pivot_ratios: np.ndarray, slot: int, partner_odds: np.ndarray, group: int, cells: np.ndarray
+) -> None:
+    """Guess that the pivot's and the partner's effects multiply within each stem cell."""
+    stems = pivot_ratios.shape[1]
+    for stem in range(stems):
+        for partner in range(3):
+            odds = load(partner_odds, ((group * stems + stem) * 3 + partner) * LANES, LANES)
+            for pivot in range(3):
+                at = (9 * stem + 3 * pivot + partner) * CELL_VALUES + _ODDS
+                store(cells, at, odds * pivot_ratios[slot, stem, pivot])
 
 
 @kernel(inline=True)
@@ -118,21 +132,61 @@ def _cell(cells: np.ndarray, cell: int) -> Any:
 
 
 @kernel(inline=True)
-def bound_deviance(cells: np.ndarray) -> Any:
-    """Return an upper bound on the deviance of the guessed odds.
+def _cell_bound(cases: Any, samples: Any, odds: Any) -> Any:
+    """Bound the deviance of one cell.
 
     With d = observed - expected, a count adds at most d^2 / (expected + min(d, 0) / 2).
-    Every term is scaled by 1 + odds, which leaves one division per cell.
+    Every term is scaled by 1 + odds, which leaves one division.
     """
+    excess = multiply_add(cases - samples, odds, cases)
+    case_scale = multiply_add(minimum(excess, _ZERO), _HALF, samples * odds)
+    control_scale = multiply_add(maximum(excess, _ZERO), -_HALF, samples)
+    divisor = multiply_add(case_scale * control_scale, odds + _ONE, _TINY * _TINY)
+    return excess * excess * ((case_scale + control_scale) / divisor)
+
+
+@kernel(inline=True)
+def bound_deviance(cells: np.ndarray) -> Any:
+    """Return an upper bound on the deviance of the guessed odds."""
     bound = splat(_ZERO, LANES)
     for cell in range(len(cells)):
         cases, samples, odds = _cell(cells, cell)
-        excess = multiply_add(cases - samples, odds, cases)
-        case_scale = multiply_add(minimum(excess, _ZERO), _HALF, samples * odds)
-        control_scale = multiply_add(maximum(excess, _ZERO), -_HALF, samples)
-        divisor = multiply_add(case_scale * control_scale, odds + 1, _TINY * _TINY)
-        bound = multiply_add(excess * excess, (case_scale + control_scale) / divisor, bound)
+        bound += _cell_bound(cases, samples, odds)
     return bound
+
+
+@kernel(inline=True)
+def bound_pair_g(cells: np.ndarray, odds: float) -> Any:
+    """Return an upper bound on a pair's G, and so on every statistic that a verdict uses."""
+    bound = splat(_ZERO, LANES)
+    for cell in range(9):
+        cases, samples, _ = _cell(cells, cell)
+        bound += _cell_bound(cases, samples, odds)
+    return bound
+
+
+@kernel(inline=True)
+def reach_by_score(cells: np.ndarray, fraction: float, scores: np.ndarray, limit: float) -> int:
+    """Mark the lanes in which the trend along any row of cell values may reach a limit."""
+    size = excesses = splat(_ZERO, LANES)
+    for cell in range(len(cells)):
+        cases, samples, _ = _cell(cells, cell)
+        size, excesses = size + samples, excesses + multiply_add(samples, -fraction, cases)
+    inverse = 1 / maximum(size, 1)
+    shift = excesses * inverse
+    least, reached = limit * (fraction + shift) * (1 - fraction - shift), 0
+    for score in range(len(scores)):
+        trend = total = squares = splat(_ZERO, LANES)
+        for cell in range(len(cells)):
+            cases, samples, _ = _cell(cells, cell)
+            value = scores[score, cell]
+            trend = multiply_add(multiply_add(samples, -fraction, cases), value, trend)
+            total = multiply_add(samples, value, total)
+            squares = multiply_add(samples, value * value, squares)
+        trend -= shift * total
+        spread = maximum(squares * _ROUNDED_DOWN - total * total * inverse, _TINY)
+        reached |= np.int64(bitmask(trend * trend >= least * spread))
+    return reached
 
 
 @kernel(inline=True)
@@ -154,7 +208,7 @@ def least_interaction_df(cells: np.ndarray, cubes: np.ndarray) -> Any:
     """Count the basic contrasts that touch no empty cell. There may be other contrasts."""
     count = splat(_ZERO, LANES)
     for cube in range(len(cubes)):
-        is_whole = splat(np.float32(1), LANES)
+        is_whole = splat(_ONE, LANES)
         for corner in range(cubes.shape[1]):
             is_whole = minimum(is_whole, _cell(cells, cubes[cube, corner])[1])
         count += is_whole

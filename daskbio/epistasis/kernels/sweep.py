@@ -10,17 +10,22 @@ from daskbio.epistasis.kernels.counting import Lists, assign_strata, count_block
 from daskbio.epistasis.kernels.screening import (
     LANES,
     bound_deviance,
+    bound_pair_g,
     fill_cells,
+    guess_odds,
     guess_partner_odds,
     guess_pivot_ratios,
     improve_odds,
     least_interaction_df,
     pearson,
+    reach_by_score,
 )
 from daskbio.epistasis.kernels.tiles import TILE_SNPS, Tiles
 
 INTERACTS, ASSOCIATES = 1, 2
 """Flags for the screens that a set passed."""
+INTERACTION, TABLE, SCORE, GATE = range(4)
+"""The rows of the limits. A pair whose G is below the gate is not looked at further."""
 
 
 class Prefixes(NamedTuple):
@@ -44,8 +49,10 @@ class Screen(NamedTuple):
     """What a set must reach to survive, and the room in which that is worked out."""
 
     limits: np.ndarray
-    """For interaction and association: the least statistic at 1 df, and its rise per df."""
+    """For each kind of statistic: its least value at 1 df, and the rise per df."""
     case_fraction: np.float32
+    trends: np.ndarray
+    """The cell values of each association score."""
     cubes: np.ndarray
     lines: np.ndarray
     cycles: int
@@ -80,7 +87,8 @@ def count_and_screen(
 ) -> int:
     """Sweep on from `cursor` (run, tile, pivot) until done or full; return the survivor count."""
     calls, gaps, partners = tiles
-    offsets, bounds, genotypes, counts = lists.offsets, lists.bounds, lists.genotypes, screen.counts
+    offsets, bounds, sizes, genotypes, _, _ = lists
+    counts = screen.counts
     shelves, blocks, zero_row = len(counts) - 1, calls.shape[1], calls.shape[2] - 1
     words = prefixes.pivot_bits.shape[2]
     strata, everyone = np.empty(64 * words, np.int16), np.zeros((1, 2, words), np.uint64)
@@ -100,14 +108,14 @@ def count_and_screen(
             list_carriers(
                 prefixes.pivot_bits, prefixes.pivots[pivot], strata, zero_row, lists, slot
             )
-            guess_pivot_ratios(lists.sizes, slot, screen.pivot_ratios)
+            guess_pivot_ratios(sizes, slot, screen.pivot_ratios)
             earliest = min(earliest, max(prefixes.run_starts[run], prefixes.pivot_starts[pivot]))
         for tile in range(max(cursor[1], earliest // TILE_SNPS), len(calls)):
             for block in range(blocks):
                 count_block(
                     calls, gaps, tile, block, offsets, bounds, whole, genotypes[0], counts, whole
                 )
-            guess_partner_odds(counts, lists.sizes, screen.partner_odds)
+            guess_partner_odds(counts, sizes, screen.partner_odds)
             tile_end = min(partners, (tile + 1) * TILE_SNPS)
             # Several pivots take turns at each sample block while it is in the cache.
             for first in range(max(cursor[2], start), stop, shelves):
@@ -127,7 +135,7 @@ def count_and_screen(
                             begin = max(prefixes.run_starts[run], prefixes.pivot_starts[pivot])
                             span = max(begin, tile * TILE_SNPS), tile_end
                             place = run, pivot, slot, shelf, kinds
-                            found = _screen_tile(screen, lists.sizes, place, span, survivors, found)
+                            found = _screen_tile(screen, sizes, place, span, survivors, found)
             cursor[2] = 0
         cursor[1] = 0
     cursor[0] = len(prefixes.spans)
@@ -143,30 +151,35 @@ def _screen_tile(
     survivors: Survivors,
     found: int,
 ) -> int:
-    limits, case_fraction, cubes, lines, cycles, counts, pivot_ratios, partner_odds, cells = screen
+    limits, fraction, trends, cubes, lines, cycles, counts, ratios, partner_odds, cells = screen
     places, tables, scores = survivors
     run, pivot, slot, shelf, genotypes = place
+    gate, study_odds = limits[GATE, 0], fraction / (np.float32(1) - fraction)
     for first in range(span[0] - span[0] % LANES, span[1], LANES):
         group = first % TILE_SNPS // LANES
-        fill_cells(counts, shelf, sizes, slot, genotypes, group, pivot_ratios, partner_odds, cells)
+        fill_cells(counts, shelf, sizes, slot, genotypes, group, cells)
+        if gate > 0 and not bitmask(~(bound_pair_g(cells, study_odds) < gate)):
+            continue
         wanted = (1 << min(LANES, span[1] - first)) - (1 << max(0, span[0] - first))
 
-        x2, df = pearson(cells, case_fraction)
+        x2, df = pearson(cells, fraction)
         if len(scores):
             store(scores, pivot * scores.shape[2] + first, x2)
             store(scores, (scores.shape[1] + pivot) * scores.shape[2] + first, df)
-        associates = wanted & np.int64(
-            bitmask(x2 >= multiply_add(df - 1, limits[1, 1], limits[1, 0]))
-        )
+        limit = multiply_add(maximum(df - 1, 0), limits[TABLE, 1], limits[TABLE, 0])
+        associates = wanted & np.int64(bitmask(x2 >= limit))
+        if bitmask(x2 >= limits[SCORE, 0]):
+            associates |= wanted & reach_by_score(cells, fraction, trends, limits[SCORE, 0])
 
         interacts = 0
-        if limits[0, 0] < np.inf:
+        if limits[INTERACTION, 0] < np.inf:
+            guess_odds(ratios, slot, partner_odds, group, cells)
             bound = bound_deviance(cells)
             # A bound that overflowed to NaN compares as false, so its set survives.
-            interacts = wanted & ~np.int64(bitmask(bound < limits[0, 0]))
+            interacts = wanted & ~np.int64(bitmask(bound < limits[INTERACTION, 0]))
             if interacts:
                 extra_df = maximum(least_interaction_df(cells, cubes) - 1, 0)
-                limit = multiply_add(extra_df, limits[0, 1], limits[0, 0])
+                limit = multiply_add(extra_df, limits[INTERACTION, 1], limits[INTERACTION, 0])
                 for cycle in range(cycles + 1):
                     interacts &= ~np.int64(bitmask(bound < limit))
                     if not interacts or cycle == cycles:
