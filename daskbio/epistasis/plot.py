@@ -111,7 +111,6 @@ def risk_table(result: xr.Dataset, row: int = 0, kind: str = "interaction") -> F
     axis = {"type": "category", "showgrid": False}
     return figure(
         [heatmap],
-        title={"text": " x ".join(ids), "font": {"size": 14}},
         xaxis={**axis, "title": {"text": ", ".join(ids[down:])}},
         yaxis={**axis, "title": {"text": ", ".join(ids[:down])}, "autorange": "reversed"},
         height=260 + 20 * 3**down,
@@ -171,9 +170,13 @@ def _genome_axis(result: xr.Dataset) -> tuple[np.ndarray, dict[str, Any]]:
             own = chrom == name
             place[own] = starts[-1] + megabases[own]
             starts.append(place[own].max())
-        ticks = {"tickvals": np.convolve(starts, [0.5, 0.5], "valid"), "ticktext": names}
+        # The short chromosomes have room for only every other name.
+        has_room = (np.diff(starts) > starts[-1] / 28) | (np.arange(len(names)) % 2 == 1)
+        middles = np.convolve(starts, [0.5, 0.5], "valid")
+        ticks = {"tickvals": middles[has_room], "ticktext": np.array(names)[has_room]}
         axis = {"title": {"text": "chromosome"}, "showgrid": False, "tickangle": 0, **ticks}
         axis |= {"tickfont": {"size": 10}, "minor": {"tickvals": starts, "showgrid": True}}
+        axis["minor"]["gridcolor"] = "#e6e9ec"
     margin = 0.02 * np.ptp(place)
     return place, {**axis, "range": [place.min() - margin, place.max() + margin]}
 

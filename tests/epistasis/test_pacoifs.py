@@ -80,7 +80,7 @@ def test_the_best_pattern_is_fishers_and_passes_the_screen(seed):
     best = best_patterns(table[None].astype(np.int32))
     assert best.log_p[0] == pytest.approx(tails[enriched].min(), rel=1e-9)
     x2 = chi2_contingency(table[:, table.any(axis=0)]).statistic
-    assert x2 >= _least_x2(best.log_p[0])
+    assert x2 >= _least_x2(best.log_p[0], max(cases, total - cases) / total)
 
 
 def test_minimum_p_values_are_those_of_the_most_extreme_table():
@@ -217,7 +217,7 @@ def test_the_framework_is_the_same_wherever_it_runs(cluster, resumed, monkeypatc
         return epistasis.search(study, order=3, method="pacoifs", pacoifs=SMALL, **run)
 
     expected = search(threads=1)
-    for result in (search(threads=2), search(scheduler=cluster), resumed(search, saves=12)):
+    for result in (search(threads=2), search(scheduler=cluster), resumed(search, saves=5)):
         assert result.identical(expected)
 
 

@@ -1,17 +1,23 @@
-"""One iteration of the ants of one region: draw sets, improve them by swaps, and test them."""
+"""The ants of one region: draw sets, improve them by swaps, and test them."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from daskbio.core.seeds import generator
 from daskbio.epistasis.calls import Genotypes, snp_blocks
+from daskbio.epistasis.kernels.tails import least_statistics
 from daskbio.epistasis.pacoifs.common import Candidates
 from daskbio.epistasis.pacoifs.patterns import best_patterns
+from daskbio.epistasis.pacoifs.tuning import Tuning
 from daskbio.epistasis.statistics import association_tests, count_tables, log_chi2_tail
 from daskbio.epistasis.study import pack
 from daskbio.epistasis.sweeping import Partners, replacement_scores
+
+LEAST_PHEROMONE = 1e-200
 
 _MOST_DEPOSIT = 100.0
 
@@ -22,19 +28,29 @@ class Rules(NamedTuple):
     order: int
     ants: int
     swaps: int
+    persistence: float
+    """The share of the pheromone that outlasts an iteration."""
     log_threshold: float
     tests_patterns: bool
     """Whether the threshold is for a set's best pattern, and not for its whole table."""
     seed: int
 
+    @classmethod
+    def of(
+        cls, tuning: Tuning, order: int, log_threshold: float, tests_patterns: bool, seed: int
+    ) -> Self:
+        """Take the size of the colony from its settings."""
+        persistence = 1 - tuning.evaporation
+        return cls(
+            order, tuning.ants, tuning.swaps, persistence, log_threshold, tests_patterns, seed
+        )
+
 
 @dataclass
 class Region:
-    """The columns of one region."""
+    """The columns of one region, in the order in which they take their turn as outsiders."""
 
     snps: np.ndarray
-    queue: np.ndarray
-    """The order in which the SNPs take their turn as outsiders."""
     bits: np.ndarray
     is_case: np.ndarray
     main_x2: np.ndarray
@@ -42,16 +58,19 @@ class Region:
     main_df: np.ndarray
     pair_scores: np.ndarray | None = None
 
-    def scores(self, prefixes: np.ndarray, outsiders: np.ndarray) -> np.ndarray:
-        """Score each prefix with each outsider, in one sweep per prefix."""
+    def scores(self, prefixes: np.ndarray, turn: slice) -> np.ndarray:
+        """Score each prefix with each outsider of a turn, in one sweep per prefix."""
         if self.pair_scores is not None:
-            return self.pair_scores[prefixes[:, 0]].take(outsiders, axis=1)
-        partners = Partners(self.bits[outsiders], len(self.is_case))
+            return self.pair_scores[prefixes[:, 0], turn]
+        partners = Partners(self.bits[turn], len(self.is_case))
         x2, df = replacement_scores(partners, self.is_case, self.bits, prefixes)
-        lead = self.leads(prefixes)[:, None]
-        is_stronger = self.main_x2[outsiders] > self.main_x2[lead]
-        scores = _normal_score(*self.beyond(x2, df, np.where(is_stronger, outsiders, lead)))
-        scores[(prefixes[:, :, None] == outsiders).any(axis=1)] = -np.inf
+        if self.main_x2.any():
+            lead, outsiders = self.leads(prefixes)[:, None], np.arange(turn.start, turn.stop)
+            is_stronger = self.main_x2[turn] > self.main_x2[lead]
+            x2, df = self.beyond(x2, df, np.where(is_stronger, outsiders, lead))
+        scores = _normal_score(x2, np.maximum(df, 1))
+        rows, members = np.nonzero((turn.start <= prefixes) & (prefixes < turn.stop))
+        scores[rows, prefixes[rows, members] - turn.start] = -np.inf
         return scores
 
     def own_scores(self, sets: np.ndarray) -> np.ndarray:
@@ -73,58 +92,51 @@ class Region:
 
 
 class Trail(NamedTuple):
-    """What the ants of a region found in one iteration."""
+    """What the ants of a region leave after some iterations."""
 
     found: Candidates
-    snps: np.ndarray
-    """The members of the significant sets."""
     deposits: np.ndarray
+    """By SNP of the region, less what has evaporated since."""
 
 
 def load_region(
-    number: int,
     snps: np.ndarray,
     remembers_pairs: bool,
     genotypes: Genotypes,
     is_case: np.ndarray,
     main_effects: np.ndarray,
-    seed: int,
 ) -> Region:
     """Read a region. Ants meet the same pairs many times over, so it may score them all now."""
+    ascending = np.argsort(snps)
     blocks = snp_blocks((len(snps), len(is_case)))
-    bits = np.concatenate([pack(genotypes.read(snps[block])) for block in blocks])
-    queue = generator(seed, "outsiders", number).permutation(len(snps))
-    region = Region(snps, queue, bits, is_case, main_effects[0, snps], main_effects[1, snps])
+    bits = np.concatenate([pack(genotypes.read(snps[ascending[block]])) for block in blocks])
+    region = Region(snps, bits[np.argsort(ascending)], is_case, *main_effects[:, snps])
     if remembers_pairs:
-        everything = np.arange(len(snps))
-        parts = np.array_split(everything[:, None], -(-len(snps) // 256))
-        region.pair_scores = np.concatenate([region.scores(part, everything) for part in parts])
+        parts = np.array_split(np.arange(len(snps))[:, None], -(-len(snps) // 512))
+        region.pair_scores = np.vstack([region.scores(p, slice(0, len(snps))) for p in parts])
     return region
 
 
-def walk(region: Region, number: int, pheromone: np.ndarray, iteration: int, rules: Rules) -> Trail:
-    """Send out a region's ants once."""
-    chances = generator(rules.seed, "ants", iteration, number).random((rules.ants, rules.order))
-    sets = draw_sets(pheromone, chances)
-    if rules.swaps and rules.order > 1:
-        _route_search(region, sets, iteration, rules.swaps)
-    tables = count_tables(region.bits, region.is_case, sets)
-    tests, leads = association_tests(tables), region.leads(sets)
-    log_p = tests.log_p
-    if rules.order > 1 and region.main_x2[leads].any():
-        log_p = log_chi2_tail(*region.beyond(np.minimum(tests.x2, tests.g), tests.df, leads))
-    evidence = log_p
-    if rules.tests_patterns:
-        # A main effect passes in the patterns of any set, so those sets keep the table test.
-        evidence = np.where(region.main_x2[leads] > 0, log_p, best_patterns(tables).log_p)
-    found = Candidates(np.sort(region.snps[sets], axis=1), -log_p)
-    is_significant = evidence <= rules.log_threshold
-    deposits = {
-        tuple(members): min(-value, _MOST_DEPOSIT)
-        for members, value in zip(found.sets[is_significant], evidence[is_significant], strict=True)
-    }
-    members = np.array(list(deposits), np.int64).ravel()
-    return Trail(found, members, np.repeat(list(deposits.values()), rules.order))
+def walk(region: Region, number: int, tau: np.ndarray, iterations: range, rules: Rules) -> Trail:
+    """Send out a region's ants for some iterations, starting from the pheromone `tau`."""
+    random = generator(rules.seed, "ants", number, iterations.start)
+    least_score = -np.inf if rules.tests_patterns else _least_score(rules)
+    deposits, found = np.zeros(len(tau)), []
+    turns = _turns(len(tau), number, iterations.start * rules.order, rules)
+    for _ in iterations:
+        sets = draw_sets(tau + deposits, random.random((rules.ants, rules.order)))
+        scores = region.own_scores(sets)
+        if rules.swaps and rules.order > 1:
+            _route_search(region, sets, scores, turns)
+        sets.sort(axis=1)
+        found.append(Candidates(sets, scores))
+        tau, deposits = rules.persistence * tau + LEAST_PHEROMONE, rules.persistence * deposits
+        if len(contenders := sets[scores >= least_score]):
+            _deposit(
+                region, np.array(sorted(set(map(tuple, contenders.tolist())))), rules, deposits
+            )
+    sets, scores = map(np.concatenate, zip(*found, strict=True))
+    return Trail(Candidates(np.sort(region.snps[sets], axis=1), scores), deposits)
 
 
 def draw_sets(pheromone: np.ndarray, chances: np.ndarray) -> np.ndarray:
@@ -142,21 +154,47 @@ def draw_sets(pheromone: np.ndarray, chances: np.ndarray) -> np.ndarray:
     return sets
 
 
-def _route_search(region: Region, sets: np.ndarray, iteration: int, swaps: int) -> None:
+def _turns(size: int, number: int, first: int, rules: Rules) -> Iterator[slice]:
+    """Yield runs of outsiders from turn `first` on. None comes again before all others have."""
+    runs = -(-size // rules.swaps)
+    for cycle in itertools.count(first // runs):
+        # In a new order each time, or a position would keep meeting the same few runs.
+        order = generator(rules.seed, "turns", number, cycle).permutation(runs) if runs > 1 else [0]
+        for run in order[max(0, first - cycle * runs) :]:
+            stop = min(size, (int(run) + 1) * rules.swaps)
+            yield slice(max(0, stop - rules.swaps), stop)
+
+
+def _route_search(
+    region: Region, sets: np.ndarray, scores: np.ndarray, turns: Iterator[slice]
+) -> None:
     """Replace each member in turn by the best of the least-tried outsiders, if that is better."""
     ants, order = sets.shape
-    size, rows = len(region.snps), np.arange(ants)
-    scores = region.own_scores(sets)
-    for position in range(order):
-        # Going round the queue, the next SNPs are always the least tried.
-        turns = np.arange(min(swaps, size)) + (iteration * order + position) * swaps
-        outsiders = region.queue[turns % size]
-        others = sets[:, [at for at in range(order) if at != position]]
-        trials = region.scores(np.ascontiguousarray(others), outsiders)
+    for position, turn in zip(range(order), turns, strict=False):
+        trials = region.scores(sets.take([at for at in range(order) if at != position], 1), turn)
         best = trials.argmax(axis=1)
-        improves = trials[rows, best] > scores
-        sets[improves, position] = outsiders[best[improves]]
-        scores = np.maximum(scores, trials[rows, best])
+        best_scores = trials[np.arange(ants), best]
+        np.copyto(sets[:, position], turn.start + best, where=best_scores > scores)
+        np.maximum(scores, best_scores, out=scores)
+
+
+def _deposit(region: Region, sets: np.ndarray, rules: Rules, deposits: np.ndarray) -> None:
+    """Test sets exactly, and add -ln p of the significant ones to their members."""
+    tables = count_tables(region.bits, region.is_case, sets)
+    tests, leads = association_tests(tables), region.leads(sets)
+    log_p = log_chi2_tail(*region.beyond(np.minimum(tests.x2, tests.g), tests.df, leads))
+    if rules.tests_patterns:
+        # A main effect passes in the patterns of any set, so those sets keep the table test.
+        log_p = np.where(region.main_x2[leads] > 0, log_p, best_patterns(tables).log_p)
+    passes = log_p <= rules.log_threshold
+    np.add.at(deposits, sets[passes], np.minimum(-log_p[passes, None], _MOST_DEPOSIT))
+
+
+def _least_score(rules: Rules) -> float:
+    """Return a score that every significant set has, with room for float32."""
+    statistics = np.empty(3**rules.order - 1)
+    least_statistics(rules.log_threshold, statistics)
+    return float(_normal_score(statistics, np.arange(1, 3**rules.order)).min()) - 0.01
 
 
 def _normal_score(x2: np.ndarray, df: np.ndarray) -> np.ndarray:

@@ -10,11 +10,12 @@ from daskbio.core.checkpoint import Checkpoint
 from daskbio.core.errors import InputError, LimitError, check_number
 from daskbio.core.execution import RunOptions, active_client, memory_budget, operation
 from daskbio.core.progress import progress
+from daskbio.core.seeds import generator
 from daskbio.core.tasks import keep_tasks, map_tasks
 from daskbio.epistasis.calls import BLOCK_CALLS
 from daskbio.epistasis.dataset import texts
 from daskbio.epistasis.filters import Panel
-from daskbio.epistasis.pacoifs.ants import Rules, load_region, walk
+from daskbio.epistasis.pacoifs.ants import LEAST_PHEROMONE, Rules, load_region, walk
 from daskbio.epistasis.pacoifs.common import (
     Candidates,
     bonferroni,
@@ -29,7 +30,8 @@ from daskbio.epistasis.reading import StudyLike
 from daskbio.epistasis.statistics import association_tests
 
 _MOST_REMEMBERED_PAIRS = 2**25
-_LEAST_PHEROMONE = 1e-200
+_ITERATIONS_PER_TASK = 10
+"""Between two reduce steps, the ants of a region see only their own new deposits."""
 
 
 class Colony(NamedTuple):
@@ -89,7 +91,7 @@ def ant_colony(
     if threshold is not None:
         check_number("threshold", threshold, 0, 1, exclusive=True)
         log_threshold = float(np.log(threshold))
-    rules = Rules(order, tuning.ants, tuning.swaps, log_threshold, threshold is not None, seed)
+    rules = Rules.of(tuning, order, log_threshold, threshold is not None, seed)
     main_threshold = bonferroni(alpha, snps, 1)
     colony = run_colony(panel, _members(regions, panel, order), rules, tuning, main_threshold)
     tables = tables_of(panel, colony.found.sets)
@@ -121,33 +123,35 @@ def run_colony(
     """Run the colony in regions of the panel. `main_threshold` is the log p of a main effect."""
     _check_memory(regions, len(panel.is_case))
     x2, df, log_p = single_tests(panel)
-    is_memorable = sum(len(snps) ** 2 for snps in regions) <= _MOST_REMEMBERED_PAIRS
-    swaps = 2 * tuning.ants * tuning.iterations * tuning.swaps
+    regions = [generator(rules.seed, "shuffle", at).permutation(r) for at, r in enumerate(regions)]
+    pairs = sum(len(snps) ** 2 for snps in regions)
+    trials = 2 * len(regions) * tuning.ants * tuning.iterations * tuning.swaps
+    remembers_pairs = rules.order == 2 and pairs <= min(_MOST_REMEMBERED_PAIRS, 2 * trials)
+    # With single SNPs for sets, the main effects are what the ants seek.
+    is_main = (log_p <= main_threshold) & (rules.order > 1)
     loaded = keep_tasks(
         load_region,
-        [
-            (number, snps, rules.order == 2 and is_memorable and len(snps) ** 2 <= 2 * swaps)
-            for number, snps in enumerate(regions)
-        ],
+        regions,
+        remembers_pairs,
         panel.genotypes,
         panel.is_case.astype(np.uint8),
-        np.where(log_p <= main_threshold, [x2, df], 0).astype(np.float32),
-        rules.seed,
+        np.where(is_main, [x2, df], 0).astype(np.float32),
         task_bytes=4 * BLOCK_CALLS,
     )
     checkpoint = Checkpoint("colony")
     start = Colony(0, np.full(len(x2), float(tuning.pheromone)), Candidates.none(rules.order))
     done, pheromone, found = checkpoint.load() or start
     with progress("Ant colony", tuning.iterations, done) as advance:
-        for iteration in range(done, tuning.iterations):
+        for first in range(done, tuning.iterations, _ITERATIONS_PER_TASK):
+            stint = range(first, min(first + _ITERATIONS_PER_TASK, tuning.iterations))
             tasks = [(loaded[at], at, pheromone[snps]) for at, snps in enumerate(regions)]
-            pheromone = np.maximum((1 - tuning.evaporation) * pheromone, _LEAST_PHEROMONE)
-            for trail in map_tasks(walk, tasks, iteration, rules):
-                np.add.at(pheromone, trail.snps, trail.deposits)
+            pheromone = rules.persistence ** len(stint) * pheromone + LEAST_PHEROMONE
+            for snps, trail in zip(regions, map_tasks(walk, tasks, stint, rules), strict=True):
+                pheromone[snps] += trail.deposits
                 found = found.joined(trail.found)
-            state = Colony(iteration + 1, pheromone, found)
-            checkpoint.save(state, final=state.iterations == tuning.iterations)
-            advance(1)
+            state = Colony(stint.stop, pheromone, found)
+            checkpoint.save(state, final=stint.stop == tuning.iterations)
+            advance(len(stint))
     return Colony(tuning.iterations, pheromone, found.best())
 
 

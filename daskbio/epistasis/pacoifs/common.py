@@ -35,9 +35,9 @@ class Candidates(NamedTuple):
 
     def best(self) -> "Candidates":
         """Return the best different sets, best first."""
-        ranked = np.lexsort([*self.sets.T[::-1], -self.scores])
-        firsts = np.sort(np.unique(self.sets[ranked], axis=0, return_index=True)[1])
-        chosen = ranked[firsts[:MOST_CANDIDATES]]
+        by_set = np.lexsort([-self.scores, *self.sets.T[::-1]])
+        firsts = by_set[np.diff(self.sets[by_set], axis=0, prepend=-1).any(axis=1)]
+        chosen = firsts[np.argsort(-self.scores[firsts], kind="stable")[:MOST_CANDIDATES]]
         return Candidates(self.sets[chosen], self.scores[chosen])
 
 

@@ -93,23 +93,26 @@ def least_support(panel: Panel, log_threshold: float) -> int:
 
 def _least_patterns(bits: np.ndarray, classes: np.ndarray, order: int) -> np.ndarray:
     partners, prefixes = Partners(bits, classes.shape[1]), all_prefixes(bits, order)
-    minima = np.zeros(len(classes))
+    minima, cases = np.zeros(len(classes)), int(classes[0].sum())
+    fewest = classes.shape[1] - order * int(np.bitwise_count(bits[:, 0] & bits[:, 1]).sum(1).max())
+    larger_share = min(1.0, max(cases, classes.shape[1] - cases) / max(fewest, 1))
     for at, is_case in enumerate(classes):
         sweep = Sweep(partners, is_case, prefixes)
         sweep.keep_x2(0.0)
         for found in sweep.batches():
             minima[at] = best_patterns(found.tables, minima[at]).log_p.min(initial=minima[at])
-            sweep.keep_x2(_least_x2(minima[at]))
+            sweep.keep_x2(_least_x2(minima[at], larger_share))
     return minima
 
 
-def _least_x2(log_p: float) -> float:
+def _least_x2(log_p: float, larger_share: float) -> float:
     """Return an X2 that any table with a cell of this one-sided log p must reach.
 
-    The exact tail is at least the normal tail of the cell's G, G is at most twice its X2, and a
-    table's X2 is at least that of one cell against the rest.
+    The exact tail is at least the normal tail of the cell's G. G counts a term of X2 at most
+    once if it is a surplus and twice if a deficit, and the deficits make up no more of X2 than
+    the larger class does of the samples. A table's X2 is at least that of a cell against the rest.
     """
     two_sided, statistic = log_p + math.log(2), np.zeros(1)
     if two_sided < 0:
         least_statistics(two_sided, statistic)
-    return float(statistic[0]) / 2
+    return float(statistic[0]) / (1 + larger_share)

@@ -54,9 +54,7 @@ def run_pacoifs(
     panel = study.panel.take(kept)
     holds = _regions(panel, tuning, settings)
     tuning = _within_budget(tuning, budget // len(holds), order, notes)
-    rules = Rules(
-        order, tuning.ants, tuning.swaps, log_threshold, minima is not None, settings.seed
-    )
+    rules = Rules.of(tuning, order, log_threshold, minima is not None, settings.seed)
     main_threshold = bonferroni(settings.alpha, snps, 1)
     colony = run_colony(panel, list(map(np.flatnonzero, holds)), rules, tuning, main_threshold)
     sets = kept[colony.found.sets]
@@ -68,7 +66,8 @@ def run_pacoifs(
         f"region{'s' * (len(holds) > 1)} that hold{'s' * (len(holds) == 1)} {held:.0%} of their "
         "sets. Sets that they did not meet may interact too; the correction is for all."
     )
-    if order == 2:
+    if order == 2 and is_filtered:
+        notes.append("All pairs had the block filter's table test, and its best were judged too.")
         sets = np.unique(np.vstack([sets, pairs.sets]), axis=0)
     tested = _sets_met(held * math.comb(len(kept), order), holds, tuning, order)
     result = judge_sets(study, sets, settings, method="pacoifs", tested=tested)

@@ -108,7 +108,7 @@ def pattern_tests(
 def best_patterns(tables: np.ndarray, ceiling: float = 0.0) -> Patterns:
     """Test every cell. A table with no log p below `ceiling` gets that value."""
     found = np.empty((2, len(tables)))
-    samples = int(tables.sum(axis=(1, 2)).max(initial=0))
+    samples = int(np.einsum("ijk->i", tables).max(initial=0))
     find_best_cells(plain(tables, np.int32), ceiling, _log_factorials(samples.bit_length()), found)
     return Patterns(found[0], found[1].astype(np.int64))
 
