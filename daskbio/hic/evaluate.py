@@ -1,0 +1,169 @@
+"""How far a structure can be trusted."""
+
+from dataclasses import fields, replace
+from typing import Any, Unpack
+
+import numpy as np
+import xarray as xr
+
+from daskbio.core.errors import InputError, check_number
+from daskbio.core.execution import RunOptions, job, operation
+from daskbio.core.files import PathLike
+from daskbio.hic.balance import Balanced, Bins, balance_map
+from daskbio.hic.ensemble import MOST_REPLICATES, check_resampling, uncertainty
+from daskbio.hic.fitting import Recipe, choose_method, fit_map
+from daskbio.hic.held_out import Reference, split_map
+from daskbio.hic.matrix import load_matrix
+from daskbio.hic.reading import as_contacts
+from daskbio.hic.reconstruct import reconstruct
+from daskbio.hic.scores import paper_scores, straight_line
+from daskbio.hic.structures import as_structure, match_bins, on_all_bins, positions
+
+_USUAL_REPLICATES = 8
+_Scores = dict[str, tuple[float, float]]
+
+
+@operation
+def evaluate(
+    contacts: xr.Dataset | PathLike,
+    structure: xr.Dataset | PathLike | None = None,
+    *,
+    held_out: xr.Dataset | PathLike | None = None,
+    region: str | None = None,
+    resolution: int | None = None,
+    method: str | None = None,
+    factor: float | None = None,
+    balance: str | None = None,
+    replicates: int | None = None,
+    seed: int = 0,
+    **run: Unpack[RunOptions],
+) -> xr.Dataset:
+    """Score a structure against contacts, beside a straight line.
+
+    Parameters
+    ----------
+    contacts
+        A Dataset from `read`, or anything that it takes.
+    structure
+        A result of `reconstruct`, or anything that `read_structure` takes. By default one is
+        fitted to the contacts.
+    held_out
+        An independent map of the same bins, on which the structure is scored. Without one, the
+        structure's method is fitted to half the reads and scored on the other half.
+    region, resolution
+        As for `read`, for both maps.
+    method, balance
+        As for `reconstruct`; by default those of the structure, or ``"auto"``.
+    factor
+        The factor of DPCC and DRMSE; by default the structure's, or the one with the best DPCC.
+    replicates
+        Resamples for each bin's ``uncertainty``: by default 8, or none on a normalised map.
+    seed
+        Seed of the split, the resamples and the fits.
+    **run
+        See `daskbio.running`.
+
+    Returns
+    -------
+    xarray.Dataset
+        The structure, with ``value`` and ``straight_line`` for each ``metric``.
+    """
+    if replicates is not None:
+        check_number("replicates", replicates, 0, MOST_REPLICATES, whole=True)
+    if factor is not None:
+        check_number("factor", factor, 0.01, 4)
+    contacts = as_contacts(contacts, region, resolution)
+    other = None if held_out is None else as_contacts(held_out, region, resolution)
+    if structure is None:
+        structure = reconstruct(
+            contacts,
+            method=method or "auto",
+            factor=factor if method == "3dmax" else None,
+            balance=balance or "auto",
+            seed=seed,
+        )
+    structure = as_structure(structure)
+    recipe = _recipe(structure, method, balance, seed)
+    matrix, bins = load_matrix(contacts), Bins.of(contacts)
+    balanced = balance_map(matrix, bins, recipe.balance, recipe.min_coverage)
+    own, placed = match_bins(structure, contacts)
+    coordinates = positions(structure)[own]
+    found, line = paper_scores(
+        balanced, coordinates, placed, factor or structure.attrs.get("factor")
+    )
+    scores = {name: (found[name], line[name]) for name in line}
+    scores |= _correlations("all_pairs", balanced, coordinates, placed)
+    notes = [*structure.attrs.get("notes", []), *contacts.attrs.get("notes", []), *balanced.notes]
+    is_repeatable = recipe.method != "auto" or method is not None
+
+    if other is not None:
+        with job("held-out map"):
+            second = balance_map(load_matrix(other), Bins.of(other), balance or "auto", None)
+        own_too, placed_too = match_bins(structure, other)
+        scores |= _correlations("held_out", second, positions(structure)[own_too], placed_too)
+    elif not balanced.is_raw:
+        notes.append("A normalised map has no reads to hold out. Give a second map as --held-out.")
+    elif not is_repeatable:
+        notes.append(
+            "The structure's method is unknown, so it cannot be refitted to half the reads. Give "
+            "its result folder, --method, or a second map as --held-out."
+        )
+    if is_repeatable:
+        recipe = replace(recipe, method=choose_method(matrix, bins, balanced, recipe)[0])
+    if other is None and balanced.is_raw and is_repeatable:
+        try:
+            half, rest = split_map(matrix, bins, recipe.balance, recipe.min_coverage, seed)
+            fit = fit_map(half.matrix, half.beads, True, recipe)
+            scores |= _correlations("held_out", rest, fit.coordinates, half.kept)
+        except InputError as error:
+            notes.append(f"Half the reads are too few for a held-out score. {error}")
+
+    if replicates is None:
+        is_known = "uncertainty" in structure
+        replicates = _USUAL_REPLICATES if balanced.is_raw and is_repeatable and not is_known else 0
+    if replicates:
+        check_resampling(balanced)
+        row = balanced.rows_among(placed)
+        if (row < 0).any() or not is_repeatable:
+            notes.append("No uncertainty: the structure was not fitted to this map's usable bins.")
+        else:
+            spread = uncertainty(balanced, coordinates[row], recipe, replicates)
+            spread = on_all_bins(spread, own[row], structure.sizes["bin"])
+            structure = structure.assign(uncertainty=("bin", spread))
+    result = structure.drop_dims("metric", errors="ignore").assign(
+        metric=np.array(list(scores), object),
+        value=("metric", [value for value, _ in scores.values()]),
+        straight_line=("metric", [baseline for _, baseline in scores.values()]),
+    )
+    options = {"method": recipe.method, "replicates": replicates, "seed": seed}
+    return result.assign_attrs(
+        result="evaluation",
+        factor=found["factor"],
+        options={**structure.attrs.get("options", {}), **options},
+        dropped={**contacts.attrs.get("dropped", {}), **balanced.dropped},
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def _recipe(structure: xr.Dataset, method: str | None, balance: str | None, seed: int) -> Recipe:
+    """Return the options that made a structure, as far as they are known and not overridden."""
+    known, made_by = structure.attrs.get("options", {}), structure.attrs.get("method", "auto")
+    options: dict[str, Any] = {f.name: known[f.name] for f in fields(Recipe) if f.name in known}
+    if method not in (None, made_by):
+        options = {name: options[name] for name in ("balance", "min_coverage") if name in options}
+    elif made_by == "3dmax":
+        options["factor"] = structure.attrs["factor"]
+    options.update(method=method or made_by, balance=balance or options.get("balance", "auto"))
+    return Recipe(**{**options, "seed": seed})
+
+
+def _correlations(
+    name: str, balanced: Balanced, coordinates: np.ndarray, placed: np.ndarray
+) -> _Scores:
+    reference = Reference.of(balanced, placed)
+    line = reference.correlation(straight_line(placed))
+    return {
+        f"{name}_scc": (reference.correlation(coordinates), line),
+        # Along a diagonal the line's distances are all equal.
+        f"{name}_stratified_scc": (reference.stratified(coordinates), 0.0),
+    }
