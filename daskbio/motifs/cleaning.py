@@ -32,10 +32,8 @@ def without_repeats(text: Text, settings: Settings) -> Text:
     erases_parts = text.alphabet.is_nucleic and not settings.keep_repeats
     least = max(_LEAST_COPY, settings.max_width + _BEYOND_MOTIF) if erases_parts else 2**31
     seen = np.zeros(1 << max(12, (len(text.codes) // 8).bit_length()), np.int64)
-    both_strands = settings.strands == 2
-    erase_copies(
-        text.codes, result.codes, text.starts, text.ends, unknown, both_strands, least, seen
-    )
+    pieces = text.starts, text.ends, unknown, settings.strands == 2
+    erase_copies(text.codes, result.codes, *pieces, least, text.lengths.max(initial=0), seen)
     if erases_parts:
         erase_tandem_repeats(text.codes, result.codes, unknown)
     return result

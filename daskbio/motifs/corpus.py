@@ -26,27 +26,39 @@ class Windows(NamedTuple):
         return Windows(self.starts[rows], self.strands[rows], self.pieces[rows])
 
 
+class Room(NamedTuple):
+    """The windows of each piece, the number of pieces with any, and the windows of all."""
+
+    by_piece: np.ndarray
+    pieces: int
+    windows: int
+
+
 class Corpus:
     """A text with its background. Erasing changes the text in place."""
 
     def __init__(self, text: Text, strands: int, background: Background | None = None) -> None:
         self.text, self.strands, self.unknown = text, strands, text.alphabet.unknown
         self.known = text.known()
+        self._rooms: dict[int, Room] = {}
         self._zeros = np.zeros(len(text.codes), np.int16)
         self.surprisal = self._zeros if background is None else background.surprisal(text)
         self._word_size = 4 if text.alphabet.is_nucleic else 1
         self._words = pack_words(text.codes) if text.alphabet.is_nucleic else text.codes
 
-    def room(self, width: int) -> np.ndarray:
-        """Return about how many windows each piece has, on all strands."""
-        return np.maximum(self.known - (width - 1), 0) * self.strands
+    def room(self, width: int) -> Room:
+        """Return about how many windows of this width there are, on all strands."""
+        if width not in self._rooms:
+            room = np.maximum(self.known - (width - 1), 0) * self.strands
+            self._rooms[width] = Room(room, int(np.count_nonzero(room)), int(room.sum()))
+        return self._rooms[width]
 
     def erase(self, windows: Windows, width: int, margin: int = 0) -> None:
         """Make the letters of these windows, and of a margin around them, unknown."""
         starts = np.maximum(windows.starts - margin, self.text.starts[windows.pieces])
         ends = np.minimum(windows.starts + width + margin, self.text.ends[windows.pieces])
         erase(self.text.codes, starts, ends, self.unknown)
-        self.known = self.text.known()
+        self.known, self._rooms = self.text.known(), {}
 
     def whole(self, starts: np.ndarray, width: int) -> np.ndarray:
         """Tell which windows hold only known letters."""

@@ -265,7 +265,7 @@ def _labelled(found: Discovery, source: Source, settings: Settings) -> xr.Datase
     if found.trace:
         result["log_likelihood"] = along("step", found.trace)
     notes = [*source.sequences.attrs.get("notes", ()), *found.notes, *notes_on_names(result)]
-    if count < settings.motifs:
+    if 0 < count < settings.motifs:
         notes.append(f"Only {count} of {settings.motifs} motifs could be formed.")
     too_short = int(np.count_nonzero(source.lengths < settings.min_width))
     result.attrs.update(

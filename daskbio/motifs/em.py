@@ -17,6 +17,7 @@ from daskbio.motifs.settings import ANR, OOPS, ZOOPS
 _SMALL_TEXT = 50_000
 _LEAST_SCORE_SMALL, _LEAST_SCORE_LARGE = -1.0, 1.5
 _ANY_SCORE = -900.0
+_SHARE_OF_PERFECT = 0.7
 
 
 class Motif(NamedTuple):
@@ -68,14 +69,14 @@ def candidate_windows(corpus: Corpus, motif: Motif) -> Windows:
 def expect(corpus: Corpus, motif: Motif, windows: Windows) -> tuple[np.ndarray, float]:
     """Return each window's chance of being a site, and the evidence of the sites' places."""
     scores, room = corpus.score(motif.matrix, windows), corpus.room(motif.width)
-    weights, pieces = np.empty(len(scores)), np.count_nonzero(room)
+    weights, pieces = np.empty(len(scores)), room.pieces
     if motif.model == ANR:
         entropy = share_without_overlap(scores, windows.starts, motif.width, motif.density, weights)
-        sites, mean_room = weights.sum(), max(room.sum(), 1) / max(pieces, 1)
+        sites, mean_room = weights.sum(), max(room.windows, 1) / max(pieces, 1)
         rate = math.lgamma(sites + 1) - (sites + 1) * math.log(pieces + 1)
         return weights, entropy + rate - sites * math.log(mean_room)
     occupancy = 1.0 if motif.model == OOPS else motif.occupancy
-    freedom = share_within_pieces(scores, windows.pieces, room, occupancy, weights)
+    freedom = share_within_pieces(scores, windows.pieces, room.by_piece, occupancy, weights)
     sites = weights.sum()
     share = math.lgamma(sites + 1) + math.lgamma(pieces - sites + 1) - math.lgamma(pieces + 2)
     return weights, freedom + share
@@ -91,7 +92,7 @@ def tally(corpus: Corpus, width: int, windows: Windows, weights: np.ndarray) -> 
 def summed(corpus: Corpus, counts: np.ndarray, sites: float) -> Tally:
     """Complete a tally with the room that the corpus has for such sites."""
     room = corpus.room(len(counts))
-    return Tally(counts, sites, int(np.count_nonzero(room)), int(room.sum()))
+    return Tally(counts, sites, room.pieces, room.windows)
 
 
 def fold_strands(counts: np.ndarray) -> np.ndarray:
@@ -110,9 +111,17 @@ def maximise(motif: Motif, sums: Tally, pseudocounts: np.ndarray) -> Motif:
 
 
 def call_sites(motif: Motif, windows: Windows, weights: np.ndarray) -> Windows:
-    """Return the best window wherever a site is more probable than not."""
+    """Return the best window wherever a site is more probable than not.
+
+    Where the motif is so faint that even a perfect match is in doubt, the bar is lowered to let
+    the best matches pass.
+    """
+    odds = motif.density * np.prod(motif.matrix.max(axis=1) * motif.matrix.shape[1])
+    if motif.model == ZOOPS:
+        odds /= 1 - motif.occupancy
+    least = min(0.5, _SHARE_OF_PERFECT * odds / (1 + odds))
     groups, reach = (windows.starts, motif.width) if motif.model == ANR else (windows.pieces, 1)
-    return windows.take(pick_sites(groups, reach, weights, 0.5))
+    return windows.take(pick_sites(groups, reach, weights, least))
 
 
 def erase_sites(corpus: Corpus, motif: Motif, margin: int = 0) -> None:

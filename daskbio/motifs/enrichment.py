@@ -18,13 +18,15 @@ def log_p_of_enrichment(matrix: np.ndarray, corpus: Corpus, control: Corpus) -> 
     origin of each, so the test holds for any matrix that was fitted to other sequences.
     """
     own, other = (_best_by_segment(matrix, part) for part in (corpus, control))
-    own_room, other_room = (part.room(len(matrix)).sum() for part in (corpus, control))
+    own_room, other_room = (part.room(len(matrix)).windows for part in (corpus, control))
     if not (len(own) and other_room):
         return 0.0
     pooled = np.sort(np.concatenate([own, other]))[::-1]
     steps = max(0, math.ceil(math.log(len(pooled) / _FEWEST_COUNTED, _GROWTH)))
     ranks = np.minimum(_FEWEST_COUNTED * _GROWTH ** np.arange(steps + 1), len(pooled))
-    share = own_room / (own_room + other_room)
+    # Erasing one motif's sites must not make another, equally common in both, look denser.
+    own_letters, other_letters = (part.text.lengths.sum() for part in (corpus, control))
+    share = max(own_room / (own_room + other_room), own_letters / (own_letters + other_letters))
     tails = [
         log_binomial_tail(int((own >= cutoff).sum()), int((pooled >= cutoff).sum()), share)
         for cutoff in np.unique(pooled[ranks - 1])

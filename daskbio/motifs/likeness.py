@@ -4,7 +4,7 @@ import numpy as np
 
 _SAME = 0.8
 _SAME_HALF = 0.85
-_SHORTEST_HALF = 6
+_SHORTEST = 6
 _LONGEST_PERIOD = 4
 
 
@@ -28,15 +28,20 @@ def is_part_of(matrix: np.ndarray, earlier: np.ndarray, strands: int) -> bool:
     if containment(matrix, earlier, strands) >= _SAME:
         return True
     halves = np.array_split(matrix, 2)
-    return len(halves[1]) >= _SHORTEST_HALF and all(
+    return len(halves[1]) >= _SHORTEST and all(
         containment(half, earlier, strands) >= _SAME_HALF for half in halves
     )
 
 
 def is_simple_repeat(matrix: np.ndarray) -> bool:
     """Tell whether a motif is a unit of up to four letters, at least three times over."""
-    centred = matrix - 1 / matrix.shape[1]
-    for period in range(1, min(_LONGEST_PERIOD, len(matrix) // 3) + 1):
+    clear = np.flatnonzero(matrix.max(axis=1) > 0.5)
+    centred = (
+        matrix[clear.min(initial=len(matrix)) : clear.max(initial=0) + 1] - 1 / matrix.shape[1]
+    )
+    if len(centred) < _SHORTEST:
+        return False
+    for period in range(1, min(_LONGEST_PERIOD, len(centred) // 3) + 1):
         phases = [centred[phase::period] for phase in range(period)]
         periodic = sum(len(columns) * (columns.mean(axis=0) ** 2).sum() for columns in phases)
         # One clear exception, like the A of CCCCACCCC, makes it a pattern.

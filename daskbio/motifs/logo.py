@@ -20,7 +20,7 @@ _RESIDUE_COLOURS = {
 }
 _CAPITAL_HEIGHT = 0.73
 """Of the font size, in the common sans-serif fonts."""
-_COLUMN, _HEIGHT, _AXIS, _MARGIN = 20, 70, 26, 6
+_COLUMN, _HEIGHT, _AXIS, _MARGIN = 16, 70, 26, 6
 _SMALLEST_LETTER = 0.4
 
 
@@ -64,7 +64,8 @@ def logo(matrix: np.ndarray, alphabet: Alphabet, indent: int = 0) -> Markup:
     width, height = _AXIS + (indent + len(matrix)) * _COLUMN + _MARGIN, base + _MARGIN
     return Markup(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="Arial, Helvetica, sans-serif" role="img">'
+        f'viewBox="0 0 {width} {height}" font-family="Arial, Helvetica, sans-serif" role="img" '
+        'style="max-width:100%;height:auto">'
         f'<path d="M{_AXIS - 6} {_MARGIN}h3V{base}h-3" fill="none" stroke="#5a6572"/>'
         f'<g font-size="9" fill="#5a6572" text-anchor="end">'
         f'<text x="{_AXIS - 8}" y="{_MARGIN + 3}">{most_bits:.2g}</text>'

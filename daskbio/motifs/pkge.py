@@ -42,7 +42,7 @@ def discover_with_pkge(source: Source, settings: Settings, paper: PkgeSettings) 
     sample = run_task(clean, everything, replace(settings, keep_repeats=True))
     text = sample.text
     if not len(whole_windows(text, paper.width)):
-        raise InputError(f"No sequence has {paper.width} known letters in a row.")
+        raise InputError(f"No sequence has {paper.width} known letters in a row outside repeats.")
     if len(text.codes) <= BLOCK_WINDOWS:
         (fit,) = collect_tasks(fit_mixture, [(text, settings.motifs, paper)], step="fit")
     else:

@@ -23,7 +23,7 @@ _COST_PER_COLUMN = 0.05
 """Nats per site, so that many sites do not make the faintest flank worth keeping."""
 _COST_OF_LOST_SITE = 3.0
 _STEPS_PER_SHAPE = 3
-_LEAST_INFORMATION, _FEWEST_SITES = 1.5, 1.8
+_LEAST_INFORMATION, _FEWEST_SITES = 3.0, 1.8
 _SETTLED, _SETTLED_SHARE = 0.3, 0.005
 
 
@@ -76,7 +76,7 @@ class Refiner:
     def is_formed(self, motif: Motif) -> bool:
         """Tell a fitted motif from one that has faded into the background or lost its sites."""
         information = (motif.matrix * np.log(motif.matrix / self.prior.frequencies)).sum()
-        sites = motif.density * self.corpus.room(motif.width).sum()
+        sites = motif.density * self.corpus.room(motif.width).windows
         return (
             information >= _LEAST_INFORMATION
             and sites >= _FEWEST_SITES

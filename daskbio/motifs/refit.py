@@ -1,7 +1,7 @@
 """Passes over the whole input: EM with counts summed over blocks, then the list of sites."""
 
 import math
-from operator import add, iadd
+from operator import add
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from daskbio.motifs.corpus import Corpus
 from daskbio.motifs.em import Motif, Tally, call_sites, candidate_windows, expect, maximise, tally
 from daskbio.motifs.priors import Prior
 from daskbio.motifs.settings import Settings
-from daskbio.motifs.sites import Sites, concatenate, locate
+from daskbio.motifs.sites import Sites, check_room_for, concatenate, locate
 from daskbio.motifs.source import Cutting, Frame, Source
 from daskbio.sequences.alphabets import Alphabet
 
-_PASSES = 2
-"""The motifs have converged on the sample, so further steps would hardly move them."""
+_MOST_PASSES = 4
+_SETTLED = 0.03
+"""The largest change of a probability; motifs that converged on the sample seldom exceed it."""
 
 
 def refit(
@@ -28,19 +29,25 @@ def refit(
 ) -> list[Motif]:
     """Return the motifs after EM steps on all sequences."""
     prior = Prior(background.frequencies)
-    for number in range(_PASSES):
+    for number in range(_MOST_PASSES):
         tallies = source.fold(
             _tally_block,
             *(source.alphabet, cutting, motifs, background, settings),
             combine=_add_tallies,
             initial=[],
             step=("refit", number),
-            label=f"Refitting, pass {number + 1} of {_PASSES}",
+            label="Refitting",
         )
-        motifs = [
-            maximise(motif, sums, prior.weigh(sums.counts)[1])
-            for motif, sums in zip(motifs, tallies, strict=True)
-        ]
+        before, motifs = (
+            motifs,
+            [
+                maximise(motif, sums, prior.weigh(sums.counts)[1])
+                for motif, sums in zip(motifs, tallies, strict=True)
+            ],
+        )
+        changes = (np.abs(a.matrix - b.matrix).max() for a, b in zip(before, motifs, strict=True))
+        if max(changes) < _SETTLED:
+            break
     return motifs
 
 
@@ -49,7 +56,7 @@ def list_sites(source: Source, motifs: list[Motif], background: Background, stra
     parts = source.fold(
         _sites_of_block,
         *(source.alphabet, motifs, background, strands),
-        combine=iadd,
+        combine=_gather,
         initial=[],
         step="sites",
         label="Listing sites",
@@ -78,6 +85,12 @@ def _tally_block(
 
 def _add_tallies(sums: list[Tally], more: list[Tally]) -> list[Tally]:
     return list(map(add, sums, more)) if sums else more
+
+
+def _gather(parts: list[Sites], more: list[Sites]) -> list[Sites]:
+    parts.append(concatenate(more))
+    check_room_for(sum(len(part.starts) for part in parts), "Ask for fewer motifs")
+    return parts
 
 
 def _sites_of_block(

@@ -1,13 +1,12 @@
 """Scanning sequences for known motifs, with exact p-values."""
 
-from operator import iadd
 from typing import NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
-from daskbio.core.errors import InputError, LimitError, check_choice, check_number, listing
-from daskbio.core.execution import RunOptions, memory_budget, operation
+from daskbio.core.errors import InputError, check_choice, check_number, listing
+from daskbio.core.execution import RunOptions, operation
 from daskbio.core.files import PathLike
 from daskbio.motifs.corpus import Corpus
 from daskbio.motifs.distributions import add_column, q_values, upper_tail
@@ -22,13 +21,13 @@ from daskbio.motifs.results import (
     notes_on_names,
     site_variables,
 )
-from daskbio.motifs.sites import Sites, concatenate, locate
+from daskbio.motifs.sites import Sites, check_room_for, concatenate, locate
 from daskbio.motifs.source import Frame, Source
 from daskbio.sequences.alphabets import Alphabet
 
 _STEPS_PER_BIT = 100
 _LARGEST_SCORE = 30_000
-_BYTES_PER_SITE = 300
+_REMEDY = "Lower --threshold, scan fewer motifs"
 
 
 class Scorer(NamedTuple):
@@ -96,7 +95,7 @@ def scan(
     source = Source(read(sequences, genome=genome, around_summit=around_summit), alphabet)
     check_same_kind(alphabet_of(result), "motifs", source.alphabet, "sequences")
     count = min(count_strands(strands, kind) for kind in (source.alphabet, alphabet_of(result)))
-    _check_size(threshold * source.offsets[-1] * count * len(matrices))
+    check_room_for(threshold * source.offsets[-1] * count * len(matrices), _REMEDY)
     frequencies = np.array(source.composition) * (background == "input") + 1.0
     frequencies += frequencies[::-1] * (count == 2)
     frequencies /= frequencies.sum()
@@ -156,14 +155,6 @@ def make_scorer(
     return Scorer(scores, steps, int(scores.min(axis=1).sum()) + first, tail[first:].copy())
 
 
-def _check_size(sites: float) -> None:
-    if sites * _BYTES_PER_SITE > memory_budget():
-        raise LimitError(
-            f"The scan would list {sites:,.0f} sites or more, too many for the memory limit. "
-            "Lower --threshold, scan fewer motifs, or raise the limit."
-        )
-
-
 def _scan_block(
     letters: np.ndarray, frame: Frame, alphabet: Alphabet, strands: int, scorers: list[Scorer]
 ) -> tuple[Sites, np.ndarray]:
@@ -179,8 +170,8 @@ def _scan_block(
 
 
 def _gather(state: tuple[list[Sites], int], more: tuple[Sites, int]) -> tuple[list[Sites], int]:
-    parts = iadd(state[0], [more[0]])
-    _check_size(sum(len(part.starts) for part in parts))
+    parts = [*state[0], more[0]]
+    check_room_for(sum(len(part.starts) for part in parts), _REMEDY)
     return parts, state[1] + more[1]
 
 

@@ -20,6 +20,11 @@ from daskbio.sequences.alphabets import RNA
 _SMALL_SET = 50_000
 """Letters up to which substrings seed DNA too, and any number of sites is tried."""
 _FINALISTS, _ALIKE = 3, 0.8
+_PREVIEW_LETTERS, _PLAIN_IN_PREVIEW, _SCANS_AFTER_PREVIEW = 300_000, 50.0, 1
+"""While the first pieces alone show a motif with this much evidence, the rest only refine it."""
+_LOOSENING = 0.15
+_MOST_MERIT_PER_SITE = 3.0
+"""In a large set, a long and rare motif shall not outrank a short one that most sequences have."""
 _SPARE_ROUNDS = 5
 _MOST_SCANS = 4
 _GAIN_FOR_ANY_NUMBER = 7.0
@@ -61,14 +66,24 @@ def search(
     if text.known().max(initial=0) < settings.min_width:
         return []
     state = _Search(text, control, background, settings)
+    preview = None
+    if text.known().sum() > 2 * _PREVIEW_LETTERS:
+        part = control and control.first(2 * _PREVIEW_LETTERS)
+        preview = _Search(text.first(_PREVIEW_LETTERS), part, background, settings)
     findings: list[Finding] = []
     for _ in range(2 * settings.motifs + _SPARE_ROUNDS):
-        if (finding := state.next_finding(findings)) is None:
+        motif = preview and preview.best_motif()
+        if motif and motif.evidence > _PLAIN_IN_PREVIEW:
+            motif = state.refiner.refine(motif, _SCANS_AFTER_PREVIEW)
+        else:
+            preview, motif = None, state.best_motif()
+        if motif is None:
             break
-        findings.append(finding)
+        findings.append(state.judge(motif, findings))
         if sum(found.kind == Kind.MOTIF for found in findings) == settings.motifs:
             break
-        state.erase(finding)
+        for each in filter(None, (state, preview)):
+            each.erase(findings[-1])
     return findings
 
 
@@ -86,8 +101,8 @@ class _Search:
         if self.is_small or not self.is_dna or np.median(text.lengths) < 8:
             self.substrings = SubstringSeeds(self.corpus, background, settings)
 
-    def next_finding(self, earlier: list[Finding]) -> Finding | None:
-        finalists = [self.refiner.refine(motif, 1) for motif in self._finalists()]
+    def best_motif(self) -> Motif | None:
+        finalists = [self.refiner.refine(self._loosened(motif), 1) for motif in self._finalists()]
         if not finalists:
             return None
         motif = self.refiner.refine(max(finalists, key=self._merit), _MOST_SCANS)
@@ -95,6 +110,9 @@ class _Search:
             repeated = self.refiner.refine(motif._replace(model=ANR), _MOST_SCANS)
             if repeated.evidence > max(motif.evidence, 0) + _GAIN_FOR_ANY_NUMBER:
                 motif = repeated
+        return motif
+
+    def judge(self, motif: Motif, earlier: list[Finding]) -> Finding:
         merit = self._merit(motif)
         return Finding(motif, self._kind(motif, merit, earlier), merit)
 
@@ -106,9 +124,9 @@ class _Search:
         """Climb briefly from every seed, and keep the best few that differ."""
         model = ZOOPS if self.settings.model == "auto" else self.settings.model
         room = self.corpus.room(self.settings.min_width)
-        if not room.any():
+        if not room.windows:
             return []
-        density = 0.5 * np.count_nonzero(room) / room.sum()
+        density = 0.5 * room.pieces / room.windows
         climbed = []
         for matrix, windows in self.words.propose() if self.words else ():
             climbed.append(self.refiner.climb(Motif(matrix, model, 0.5, density), windows, 2))
@@ -123,10 +141,20 @@ class _Search:
                 break
         return kept
 
+    def _loosened(self, motif: Motif) -> Motif:
+        """Give every letter a chance again: with many sites, EM never regains one near zero."""
+        if self.is_small:
+            return motif
+        frequencies = self.refiner.prior.frequencies
+        return motif._replace(matrix=(1 - _LOOSENING) * motif.matrix + _LOOSENING * frequencies)
+
     def _merit(self, motif: Motif) -> float:
-        if self.control is None:
+        if self.control is not None:
+            return -log_p_of_enrichment(motif.matrix, self.corpus, self.control)
+        if self.is_small:
             return motif.evidence
-        return -log_p_of_enrichment(motif.matrix, self.corpus, self.control)
+        sites = motif.density * self.corpus.room(motif.width).windows
+        return min(motif.evidence, _MOST_MERIT_PER_SITE * sites)
 
     def _kind(self, motif: Motif, merit: float, earlier: list[Finding]) -> str:
         matrices = [found.motif.matrix for found in earlier if found.kind == Kind.MOTIF]

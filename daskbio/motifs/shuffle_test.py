@@ -13,7 +13,9 @@ from daskbio.motifs.settings import Settings
 
 _FEWEST_DRAWS = 5
 _FEWEST_BEATING = 5
-_BEYOND_DOUBT = 1e-4
+_DRAWS_FOR_TRUST = 20
+_MARGIN_EARLY, _MARGIN_LATE = 500, 5
+"""How many times smaller than alpha a p-value must be to stop, before and after those draws."""
 _TAIL = 10
 _LOWEST = -30.0
 """The merit of a search that finds nothing."""
@@ -54,7 +56,8 @@ def log_p_value(merit: float, nulls: Sequence[float]) -> float:
 
 def _are_settled(merits: Sequence[float], nulls: Sequence[float], settings: Settings) -> bool:
     enough_beating = max(_FEWEST_BEATING, settings.alpha * (settings.shuffles + 1))
-    log_sure = math.log(min(_BEYOND_DOUBT, settings.alpha / 100))
+    margin = _MARGIN_EARLY if len(nulls) < _DRAWS_FOR_TRUST else _MARGIN_LATE
+    log_sure = math.log(settings.alpha / margin)
     return len(nulls) >= _FEWEST_DRAWS and all(
         sum(null >= merit for null in nulls) >= enough_beating
         or log_p_value(merit, nulls) < log_sure

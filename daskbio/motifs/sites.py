@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbio.core.errors import LimitError
+from daskbio.core.execution import memory_budget
 from daskbio.motifs.corpus import Windows
 from daskbio.motifs.source import Frame
 from daskbio.motifs.text import Text
+
+_BYTES_PER_SITE = 250
 
 
 class Sites(NamedTuple):
@@ -48,6 +52,15 @@ def locate(
         scores.astype(np.float32),
         letters,
     ).take(positions < frame.end)
+
+
+def check_room_for(sites: float, remedy: str) -> None:
+    """Refuse more sites than the memory limit can hold."""
+    if sites * _BYTES_PER_SITE > memory_budget():
+        raise LimitError(
+            f"There would be {sites:,.0f} sites or more, too many for the memory limit. {remedy}, "
+            "or raise the limit."
+        )
 
 
 def concatenate(parts: Sequence[Sites]) -> Sites:

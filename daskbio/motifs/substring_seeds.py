@@ -77,7 +77,7 @@ class SubstringSeeds:
         best = np.ascontiguousarray(ending[:, width - 1 : size])
         if self.corpus.strands == 2:
             best = np.maximum(best, ending[:, size + width - 1 :][:, ::-1])
-        room = np.maximum(self.corpus.room(width)[: len(best)], 1)
+        room = np.maximum(self.corpus.room(width).by_piece[: len(best)], 1)
         offsets = np.rint(_GAIN_ORIGIN - np.log(room) * _UNIT).astype(np.int64)
         gains = sum_gains(best, offsets, owners, _GAINS)
         substrings = np.lib.stride_tricks.sliding_window_view(query, width)
@@ -116,7 +116,7 @@ class SubstringSeeds:
         logs = np.append(np.log(self.frequencies), 0)[corpus.text.codes[: end + width]]
         sums = np.cumsum(logs + corpus.surprisal[: end + width] / SURPRISAL_UNIT)
         factors = np.exp(sums[width:] - sums[:-width])
-        room = np.maximum(corpus.room(width)[: len(self._starts)], 1)
+        room = np.maximum(corpus.room(width).by_piece[: len(self._starts)], 1)
         rooms = np.repeat(room, np.diff([0, *self._starts[1:], end]))
         priors = np.roll(factors, 1) * _OCCUPANCY / rooms
         return np.where(corpus.whole(np.arange(end), width), priors, 0).astype(np.float32)

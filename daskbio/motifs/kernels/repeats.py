@@ -46,6 +46,28 @@ def _extend(
     return best, best_length
 
 
+@kernel(inline=True)
+def _word_size(unknown: int) -> int:
+    return 16 if unknown == 4 else 8
+
+
+@kernel(inline=True)
+def _choose_anchors(
+    letters: np.ndarray, unknown: int, both_strands: bool, anchors: np.ndarray
+) -> int:
+    """List one word in eight, chosen by content so that copies choose the same, with its end."""
+    bits, size = 2 if unknown == 4 else 5, _word_size(unknown)
+    word, mirrored, count = 0, 0, np.uint64(0)
+    for i in range(len(letters)):
+        word = (word << bits | letters[i]) & ((1 << bits * size) - 1)
+        mirrored = mirrored >> 2 | (letters[i] & 3 ^ 3) << 30
+        key = min(word, mirrored) if both_strands else word
+        # Always written and seldom kept: a branch here could not be predicted.
+        anchors[count, 0], anchors[count, 1] = key, i << 1 | (key != word)
+        count += np.uint64((np.uint64(key) * _GOLDEN < np.uint64(2**61)) & (i >= size - 1))
+    return np.int64(count)
+
+
 @kernel
 def erase_copies(
     codes: np.ndarray,
@@ -55,31 +77,27 @@ def erase_copies(
     unknown: int,
     both_strands: bool,
     least_score: int,
+    longest: int,
     seen: np.ndarray,
 ) -> None:
     """Erase matches to earlier text that reach `least_score` or span their whole sequence.
 
-    Matches start from one word in eight, chosen by content so that copies choose the same.
-    `seen` is an empty hash table of 2**k positions.
+    `seen` is an empty hash table of 2**k positions, and `longest` the length of the longest piece.
     """
-    bits, size = (2, 16) if unknown == 4 else (5, 8)
-    full, slots = (1 << bits * size) - 1, np.uint64(len(seen) - 1)
+    size, slots = _word_size(unknown), np.uint64(len(seen) - 1)
+    anchors = np.empty((longest + 1, 2), np.int64)
     for piece in range(len(starts)):
         needed = min(least_score, int(_WHOLE_SEQUENCE * (ends[piece] - starts[piece])))
-        letters, word, mirrored = codes[starts[piece] : ends[piece]], 0, 0
-        for i in range(len(letters)):
-            word = (word << bits | letters[i]) & full
-            mirrored = mirrored >> 2 | (letters[i] & 3 ^ 3) << 30
-            key = min(word, mirrored) if both_strands else word
-            hashed = np.uint64(key) * _GOLDEN
-            if hashed >> np.uint64(61) or i < size - 1:
-                continue
-            here, slot = starts[piece] + i, (hashed >> np.uint64(32)) & slots
+        letters = codes[starts[piece] : ends[piece]]
+        for anchor in range(_choose_anchors(letters, unknown, both_strands, anchors)):
+            key, is_mirrored = anchors[anchor, 0], anchors[anchor, 1] & 1
+            here = starts[piece] + (anchors[anchor, 1] >> 1)
+            slot = (np.uint64(key) * _GOLDEN >> np.uint64(32)) & slots
             earlier, mark = seen[slot], (key & 0xFFFFFF) << 33
-            seen[slot] = mark | here << 1 | (key != word)
-            if not earlier or earlier >> 33 << 33 != mark:
+            seen[slot] = mark | here << 1 | is_mirrored
+            if earlier >> 33 << 33 != mark or not earlier:
                 continue
-            flip = 3 * ((earlier & 1) != (key != word))
+            flip = 3 * ((earlier & 1) != is_mirrored)
             there = ((earlier & (2**33 - 1)) >> 1) - (size - 1 if flip else 0)
             before = there + 1 if flip else there - 1
             right, after = _extend(codes, erased, here, np.int64(1), there, flip, unknown)
