@@ -156,7 +156,7 @@ def _note_unused(study: xr.Dataset, tables: list[SampleColumns], choices: Choice
         *study.attrs.get("columns_named", []),
         *choices.named_columns,
         study.attrs.get("phenotype_name", ""),
-        *PHENOTYPE_NAMES,
+        tables[-1].find(*PHENOTYPE_NAMES) or "",
     ]
     keys = set(map(name_key, used)) | ({"sex"} if tables[-1].has_plink_codes else set())
     unused = {name: 0 for table in tables for name in table.columns if name_key(name) not in keys}
@@ -183,7 +183,10 @@ def _choose(
     own_file: PathLike | None,
 ) -> str:
     """Return the column asked for, one with a usual name, or the only one of a file given."""
-    name = table.find(*([wanted] if wanted else aliases))
+    found = sorted(set(filter(None, map(table.find, [wanted] if wanted else aliases))))
+    if len(found) > 1:
+        raise InputError(f"{listing(found)} of {table.origin} all fit. Name one with {option}.")
+    name = found[0] if found else None
     if name is None and not wanted and own_file is not None and len(table.columns) == 1:
         (name,) = table.columns
     if name is None:

@@ -160,6 +160,7 @@ def _genome_axis(result: xr.Dataset) -> tuple[np.ndarray, dict[str, Any]]:
     """Return each SNP's place along an axis, with the chromosomes end to end, and that axis."""
     chrom, megabases = result["chrom"].to_numpy().astype(str), result["position"].to_numpy() / 1e6
     names = sorted(set(chrom.tolist()), key=lambda n: (not n.isdecimal(), len(n), n))
+    axis: dict[str, Any]
     if (megabases < 0).any() or np.ptp(megabases) < 0.01 or len(names) > _MOST_TICKS:
         place, axis = np.arange(1.0, len(chrom) + 1), {"title": {"text": "SNP, in file order"}}
     elif len(names) == 1:
@@ -172,11 +173,15 @@ def _genome_axis(result: xr.Dataset) -> tuple[np.ndarray, dict[str, Any]]:
             starts.append(place[own].max())
         # The short chromosomes have room for only every other name.
         has_room = (np.diff(starts) > starts[-1] / 28) | (np.arange(len(names)) % 2 == 1)
-        middles = np.convolve(starts, [0.5, 0.5], "valid")
-        ticks = {"tickvals": middles[has_room], "ticktext": np.array(names)[has_room]}
-        axis = {"title": {"text": "chromosome"}, "showgrid": False, "tickangle": 0, **ticks}
-        axis |= {"tickfont": {"size": 10}, "minor": {"tickvals": starts, "showgrid": True}}
-        axis["minor"]["gridcolor"] = "#e6e9ec"
+        axis = {
+            "title": {"text": "chromosome"},
+            "tickvals": np.convolve(starts, [0.5, 0.5], "valid")[has_room],
+            "ticktext": np.array(names)[has_room],
+            "tickangle": 0,
+            "tickfont": {"size": 10},
+            "showgrid": False,
+            "minor": {"tickvals": starts, "showgrid": True, "gridcolor": "#e6e9ec"},
+        }
     margin = 0.02 * np.ptp(place)
     return place, {**axis, "range": [place.min() - margin, place.max() + margin]}
 

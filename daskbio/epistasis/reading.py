@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import xarray as xr
 
@@ -123,7 +123,7 @@ def _unannotated(genotypes: StudyLike, not_snps: Sequence[str]) -> xr.Dataset:
         if lacking := [name for name in _VARIABLES if name not in genotypes.variables]:
             raise InputError(f"The Dataset lacks {listing(lacking)}. Make it with from_arrays.")
         return genotypes
-    paths = [genotypes] if isinstance(genotypes, str | os.PathLike) else list(genotypes)
+    paths: list[Any] = [genotypes] if isinstance(genotypes, str | os.PathLike) else list(genotypes)
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("Give the genotypes as a path, a list of paths or a Dataset.")
     if twice := repeated(map(os.path.realpath, paths)):

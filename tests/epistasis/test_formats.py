@@ -337,6 +337,13 @@ def test_a_stray_value_in_a_snp_column_is_located(tmp_path):
     assert epistasis.read(path, ignore_columns=["b"])["variant_id"].values.tolist() == ["a"]
 
 
+@pytest.mark.parametrize("header", ["S X Y class", "S X Z y"])
+def test_snps_named_by_letters_stay_snps(tmp_path, header):
+    study = epistasis.read(write(tmp_path / "t.tsv", [header.split(), "0121", "0110"]))
+    assert study["variant_id"].values.tolist() == header.split()[:3]
+    assert study["phenotype"].values.tolist() == [1, 0]
+
+
 def test_letter_snps_with_three_alleles_are_counted(tmp_path):
     rows = [["a", "b", "class"], ["AA", "AC", 1], ["AG", "CG", 0], ["AN", "CC", 0]]
     study = epistasis.read(write(tmp_path / "t.tsv", rows))

@@ -65,6 +65,7 @@ def test_one_class_against_the_rest(file, options, expected):
         ("id,y|a,0|b,1|007,2|d,2", {"case": 3}, "no class '3'"),
         ("id,y|w,0|x,1|7,0", {}, "No sample of .* Its ids are w, x, 7"),
         ("id,y|a,0|b,1|a,1", {}, "line 4: sample a is also on line 2"),
+        ("id,class,status|a,0,1|b,1,0", {}, "class, status of .* all fit"),
         ("id,u,v|a,0,1|b,1,0", {}, "--phenotype-column; it has: u, v"),
         ("id,u,v|a,0,1|b,1,0", {"phenotype_column": "w"}, "no column named 'w'"),
     ],

@@ -126,4 +126,4 @@ def _words(names: xr.DataArray) -> list[str]:
 
 
 def _pack_block(snps: slice, source: Source) -> bytes:
-    return pack(source.read(snps))
+    return pack(source.read(snps)).tobytes()

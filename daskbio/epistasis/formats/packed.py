@@ -31,9 +31,7 @@ class PackedFile(Source):
             for top, bottom in pairwise(bounds):
                 handle.seek(len(MAGIC) + int(snps[top]) * stride + first)
                 handle.readinto(packed[top:bottom].data)
-        quartets = np.empty(packed.shape, np.uint32)
-        look_up(packed.ravel(), _CALLS_OF_BYTE, quartets.ravel())
-        return np.ascontiguousarray(quartets.view(np.int8)[:, start - 4 * first : stop - 4 * first])
+        return unpack(packed, start - 4 * first, stop - 4 * first)
 
     def __dask_tokenize__(self) -> object:
         return self.file.fingerprint, self.shape
@@ -44,11 +42,18 @@ def packed_size(samples: int) -> int:
     return (samples + 3) // 4
 
 
-def pack(calls: np.ndarray) -> bytes:
+def pack(calls: np.ndarray) -> np.ndarray:
     """Return the packed bytes of some SNPs."""
     bits = np.zeros((len(calls), 4 * packed_size(calls.shape[1])), np.uint8)
     codes = calls.view(np.uint8)
     # 0, 1, 2 and -1 become 11, 10, 00 and 01.
     bits[:, : calls.shape[1]] = (codes ^ (codes >> 1) ^ 3) & 3 ^ (codes >> 7) * np.uint8(2)
     quartets = bits.view("<u4")
-    return (quartets * np.uint32(0x01041040) >> 24).astype(np.uint8).tobytes()
+    return (quartets * np.uint32(0x01041040) >> 24).astype(np.uint8)
+
+
+def unpack(packed: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Return the calls of packed SNPs, for the samples from `start` to `stop`."""
+    quartets = np.empty(packed.shape, np.uint32)
+    look_up(packed.ravel(), _CALLS_OF_BYTE, quartets.ravel())
+    return np.ascontiguousarray(quartets.view(np.int8)[:, start:stop])

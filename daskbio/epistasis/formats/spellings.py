@@ -100,7 +100,7 @@ class AllelePairs(Alleles):
 
     def meaning(self, word: str) -> tuple[str, ...] | None:
         """Return the word's two alleles. A haploid call counts twice."""
-        if is_blank(word) or word == "-9":
+        if is_blank(word) or word in ("0", "-9"):
             return "", ""
         if not (match := _PAIR.fullmatch(word)):
             return None

@@ -100,7 +100,7 @@ def _spill(blocks: Iterable[np.ndarray], samples: int) -> Source:
     with path.open("wb") as handle:
         handle.write(MAGIC)
         for block in blocks:
-            packed = pack(block)
+            packed = pack(block).data
             handle.write(packed)
             digest.update(packed)
             snps += len(block)

@@ -11,7 +11,12 @@ from daskbio.core.table_layout import name_key
 from daskbio.core.tables import Table
 from daskbio.epistasis.dataset import from_arrays, repeated, with_fields, with_losses
 from daskbio.epistasis.formats.cells import read_sample_rows
-from daskbio.epistasis.formats.columns import FAMILY_NAMES, SAMPLE_NAMES, describes_samples
+from daskbio.epistasis.formats.columns import (
+    FAMILY_NAMES,
+    PHENOTYPE_NAMES,
+    SAMPLE_NAMES,
+    describes_samples,
+)
 from daskbio.epistasis.formats.pedigree import FAMILY, INDIVIDUAL, PEDIGREE_COLUMNS, plink_study
 from daskbio.epistasis.formats.spellings import Counts, Spelling, choose_spelling, is_blank
 
@@ -30,7 +35,8 @@ def read_sample_table(table: Table, not_snps: Collection[str]) -> xr.Dataset:
     snps = cells.kept({"variant_id": np.array(names, object)[is_call]})
     if twice := repeated(names[at] for at in cells.text if names[at]):
         raise InputError(f"{table.path} has several columns named {listing(twice)}.")
-    family, individual = table.find(*FAMILY_NAMES), table.find(*SAMPLE_NAMES)
+    found = table.find(*FAMILY_NAMES), table.find(*SAMPLE_NAMES)
+    family, individual = (at if at in cells.text else None for at in found)
     if individual is None and 0 in cells.text and not repeated(cells.text[0]):
         is_name = not names[0] or any(char.isalpha() for char in cells.text[0][0])
         individual = 0 if is_name else None
@@ -48,6 +54,11 @@ def _snp_columns(table: Table, names: list[str], not_snps: set[str]) -> tuple[np
     rows = [row for row in table.layout.sample if len(row) == len(names)]
     columns = list(zip(*rows, strict=True)) or [()] * len(names)
     is_call = np.array([not (describes_samples(n) or name_key(n) in not_snps) for n in names])
+    # Where SNPs are named by letters, S and Y are SNPs, unless Y alone can be the class.
+    has_class = table.find(*(name for name in PHENOTYPE_NAMES if len(name) > 1)) is not None
+    for at in np.flatnonzero(~is_call):
+        key = name_key(names[at])
+        is_call[at] = key not in not_snps and (key == "s" or (key == "y" and has_class))
     candidates = np.flatnonzero(is_call)
     spelling = choose_spelling(cell for at in candidates for cell in columns[at])
     words = set().union(*(columns[at] for at in candidates))

@@ -1,6 +1,7 @@
 """GRDC: choose few regions, unlike each other and like all the others."""
 
 import math
+import operator
 from typing import Unpack
 
 import numpy as np
@@ -52,7 +53,7 @@ def choose_regions(holds: np.ndarray, similarity: float, order: int) -> np.ndarr
     shared = reduce_tasks(
         _shared_snps,
         [holds[:, snps] for snps in snp_blocks(holds.shape[::-1])],
-        combine=np.add,
+        combine=operator.iadd,
         initial=np.zeros((len(holds),) * 2, np.float32),
         task_bytes=4 * (BLOCK_CALLS + len(holds) ** 2),
     )
