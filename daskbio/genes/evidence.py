@@ -1,0 +1,75 @@
+"""Why a gene ranks high: the strongest path of each kind from the query to it, in words."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from daskbio.genes import matrices
+from daskbio.genes.kernels.selection import strongest_entries
+from daskbio.genes.knowledge import Queries
+from daskbio.genes.model import Model
+from daskbio.genes.products import dense_product
+from daskbio.genes.ranker.paths import find_seeds
+
+NO_PATH = "no single path: its overall profile"
+
+_LEAST_COSINE = 0.05
+_LEAST_PATH = 2e-5
+"""A weaker path adds next to nothing to a score."""
+
+
+class Explainer:
+    """Explains the candidates of one block of queries."""
+
+    def __init__(self, model: Model, queries: Queries) -> None:
+        self.model, self.queries, knowledge = model, queries, model.knowledge
+        self.cosines = knowledge.similar_linked(queries)
+        self.shared = knowledge.sharing_genes(queries)
+        seeds = find_seeds(knowledge, queries, self.cosines)
+        both = seeds.own + seeds.similar
+        self.seeds = both.toarray()
+        self.terms = {
+            name: dense_product(both, terms) * knowledge.term_rarity[name]
+            for name, terms in knowledge.rare_terms.items()
+        }
+
+    def explain(self, row: int, genes: np.ndarray) -> list[str]:
+        """Return a line for each candidate gene of one query."""
+        knowledge, diseases = self.model.knowledge, self.model.diseases
+        known = set(matrices.row_of(self.queries.known, row)[0].tolist())
+        reasons = [["known link"] if gene in known else [] for gene in genes.tolist()]
+        for at, disease, cosine in _best(
+            knowledge.by_gene, genes, self.cosines[row], _LEAST_COSINE
+        ):
+            reasons[at].append(f"similar disease {diseases.describe(disease)} ({cosine:.2f})")
+        for at, disease, _ in _best(knowledge.by_gene, genes, self.shared[row], 0):
+            reasons[at].append(f"linked to {diseases.describe(disease)}, which shares a gene")
+        origins: dict[int, str] = {}
+        for name, edges in knowledge.linked_neighbours.items():
+            for at, neighbour, _ in _best(edges, genes, self.seeds[row], _LEAST_PATH):
+                if neighbour not in origins:
+                    origins[neighbour] = self._describe_seed(row, neighbour, neighbour in known)
+                reasons[at].append(f"neighbour {origins[neighbour]} in {name}")
+        for name, terms in knowledge.rare_terms.items():
+            for at, term, _ in _best(terms, genes, self.terms[name][row], _LEAST_PATH):
+                reasons[at].append(f"shared term {self.model.ontology.terms.describe(term)}")
+        return ["; ".join(found) or NO_PATH for found in reasons]
+
+    def _describe_seed(self, row: int, gene: int, is_known: bool) -> str:
+        name = self.model.genes.labels[gene] or self.model.genes.ids[gene]
+        if is_known:
+            return f"{name} (known gene)"
+        diseases = matrices.row_of(self.model.knowledge.by_gene, gene)[0]
+        closest = diseases[self.cosines[row][diseases].argmax()]
+        return f"{name} (gene of {self.model.diseases.ids[closest]})"
+
+
+def _best(
+    matrix: csr_array, genes: np.ndarray, weights: np.ndarray, least: float
+) -> list[tuple[int, int, float]]:
+    """Return the place in `genes`, the column and the weight of each strong enough best entry."""
+    columns, values = np.empty(len(genes), np.int32), np.empty(len(genes), np.float32)
+    strongest_entries(matrices.parts(matrix), genes.astype(np.int64), weights, columns, values)
+    places = np.flatnonzero(values > least)
+    return list(
+        zip(places.tolist(), columns[places].tolist(), values[places].tolist(), strict=True)
+    )

@@ -1,0 +1,63 @@
+"""Known links: a table of gene and disease, HPO's gene files, or a gene-by-disease matrix."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from daskbio.core.files import PathLike
+from daskbio.core.table_layout import name_key
+from daskbio.core.tables import Table, open_table
+from daskbio.genes.formats import columns
+from daskbio.genes.formats.entries import Entries
+from daskbio.genes.formats.matrix import is_numeric_grid, open_matrix, read_matrix
+
+_DISEASE_ID = re.compile(r"(?i)(?:O?MIM|ORPHA(?:NET)?|MONDO|DOID|DECIPHER|EFO|MESH|UMLS)[:_]")
+_FLAG = ("label", "linked", "associated", "association", *columns.WEIGHT)
+
+
+def read_associations(path: PathLike, count_genes: Callable[[Sequence[str]], int]) -> Entries:
+    """Read links with genes as rows; `count_genes` says how many names are known as genes."""
+    table = open_table(path, expect=(*columns.IDENTIFIER["gene"], *columns.DISEASE))
+    entries = Entries()
+    is_named = None not in (table.find(*columns.IDENTIFIER["gene"]), table.find(*columns.DISEASE))
+    if table.width > 2 and not is_named and _is_matrix(table):
+        table = table if table.names else open_matrix(path)
+        read_matrix(table, entries, transposed=_has_genes_on_top(table, count_genes))
+    else:
+        _read_pairs(table, entries)
+    return entries
+
+
+def _is_matrix(table: Table) -> bool:
+    # Numeric disease ids beside a score are a grid too, but not one that is largely zeros.
+    second = [row[1] for row in table.layout.sample if len(row) > 1]
+    return is_numeric_grid(table) and (table.width > 3 or any(not c.strip("0.,") for c in second))
+
+
+def _has_genes_on_top(table: Table, count_genes: Callable[[Sequence[str]], int]) -> bool:
+    corner, *top = table.names or [""]
+    side = [row[0] for row in table.layout.sample]
+    if any(map(_DISEASE_ID.match, side)) != any(map(_DISEASE_ID.match, top)):
+        return any(map(_DISEASE_ID.match, side))
+    if name_key(corner) in map(name_key, columns.DISEASE):
+        return True
+    return count_genes(top) / len(top) > count_genes(side) / len(side)
+
+
+def _read_pairs(table: Table, entries: Entries) -> None:
+    gene, disease = columns.find_pair(table, columns.IDENTIFIER["gene"], columns.DISEASE)
+    if table.names is None and all(_DISEASE_ID.match(row[0]) for row in table.layout.sample):
+        gene, disease = disease, gene
+    symbol, name = table.find(*columns.SYMBOL), table.find("disease_name")
+    qualifier = table.find(*columns.QUALIFIER)
+    flag = table.find(*_FLAG) if table.names else 2 if table.width == 3 else None
+    for frame in table.chunks(columns.present(gene, disease, symbol, name, qualifier, flag)):
+        frame = entries.keep_filled(frame, gene, disease)
+        if qualifier is not None:
+            frame = entries.keep(frame, columns.is_negated(frame[qualifier]), "negated links")
+        if flag is not None and flag not in (gene, disease):
+            is_absent = frame[flag].str.fullmatch(r"(?i)0+(?:[.,]0*)?|-[\d.,]+|false|no")
+            frame = entries.keep(frame, is_absent, "pairs marked as not linked")
+        entries.add(
+            entries.rows.encode(frame[gene], frame.get(symbol)),
+            entries.columns.encode(frame[disease], frame.get(name)),
+        )

@@ -1,0 +1,57 @@
+"""The names that columns go by in the field's files, and the rows that negate themselves."""
+
+import numpy as np
+import pandas as pd
+
+from daskbio.core.errors import InputError, listing
+from daskbio.core.tables import Table
+
+SYMBOL = (
+    "symbol", "gene_symbol", "approved_symbol", "hgnc_symbol", "entrez_gene_symbol",
+    "preferred_name", "gene_name",
+)  # fmt: skip
+GENE = (
+    "gene", "gene_id", "ncbi_gene_id", "entrez", "entrez_id", "entrez_gene_id", "genes",
+    "string_protein_id", "ensembl_gene_id", "hgnc_id",
+)  # fmt: skip
+DISEASE = (
+    "disease", "disease_id", "database_id", "diseases", "omim", "omim_id", "patient",
+    "patient_id", "query",
+)  # fmt: skip
+DISEASE_NAME = ("disease_name", "name", "title")
+TERM = ("term", "term_id", "hpo_id", "hpo_term_id", "go_id", "terms", "hpo", "phenotype")
+WEIGHT = ("weight", "combined_score", "score", "similarity", "confidence", "value")
+QUALIFIER = ("qualifier", "negated", "negation", "excluded")
+
+IDENTIFIER = {"gene": (*GENE, *SYMBOL), "disease": DISEASE}
+LABEL = {"gene": SYMBOL, "disease": DISEASE_NAME}
+
+_NEGATION = r"(?i)^(?:not(?![a-z])|true$|yes$|1$)"
+
+
+def find_pair(table: Table, first: tuple[str, ...], second: tuple[str, ...]) -> tuple[int, int]:
+    """Find two columns by name; without a header they are the first two."""
+    if table.width < 2:
+        raise InputError(f"{table.path} needs two columns, {first[0]} and {second[0]}.")
+    if table.names is None:
+        return 0, 1
+    left, right = table.find(*first), table.find(*second)
+    if table.width == 2:
+        return (1, 0) if left == 1 or right == 0 else (0, 1)
+    if left is None or right is None:
+        raise InputError(
+            f"{table.path} needs columns named {first[0]} and {second[0]}. "
+            f"Its columns are {listing(table.names)}."
+        )
+    return left, right
+
+
+def present(*columns: int | None) -> list[int]:
+    """Return the columns that were found, once each."""
+    return sorted({column for column in columns if column is not None})
+
+
+def is_negated(qualifiers: pd.Series) -> np.ndarray:
+    """Tell which cells say ``NOT``, as in ``NOT|enables``, or are a true flag."""
+    codes, spellings = pd.factorize(qualifiers)
+    return np.asarray(pd.Index(spellings, dtype=object).str.contains(_NEGATION), bool)[codes]

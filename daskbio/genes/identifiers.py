@@ -1,0 +1,101 @@
+"""Find genes and diseases by any of their names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+UNKNOWN = -1
+
+_PREFIXES = {"NCBIGENE": "", "GENEID": "", "ENTREZ": "", "MIM": "OMIM:", "ORPHANET": "ORPHA:"}
+_PREFIX = re.compile(r"(NCBIGENE|GENEID|ENTREZ|O?MIM|ORPHANET|ORPHA|HP|GO|MP|MONDO|DOID)[:_]\s*")
+_VERSIONED = re.compile(r"(ENS[A-Z]+\d+)\.\d+|(\d+)\.0")
+
+
+def key(name: object) -> str:
+    """Reduce an identifier to what counts: ``NCBIGene:672`` is ``672``, ``hp_1`` is ``HP:1``."""
+    text = str(name).strip().upper()
+    if prefix := _PREFIX.match(text):
+        return _PREFIXES.get(prefix[1], prefix[1] + ":") + text[prefix.end() :]
+    if "." in text and (bare := _VERSIONED.fullmatch(text)):
+        return bare[1] or bare[2]
+    return text
+
+
+class Identifiers:
+    """The genes, or the diseases, of a study: an id each, a label, and any further names.
+
+    An id outranks a label, and a label an alias. A name that fits two equally fits neither.
+    """
+
+    def __init__(self, ids: Iterable[str] = (), labels: Iterable[str] = ()) -> None:
+        self.ids, self.labels = list(ids), list(labels)
+        self.aliases: dict[str, int] = {}
+        self._by_id = {key(name): position for position, name in enumerate(self.ids)}
+        self._by_label: dict[str, int] = {}
+        for position, label in enumerate(self.labels):
+            self._index_label(position, label)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def find(self, name: object) -> int:
+        """Return the position of a name, or `UNKNOWN`."""
+        wanted = key(name)
+        for index in (self._by_id, self._by_label, self.aliases):
+            if wanted in index:
+                return index[wanted]
+        return UNKNOWN
+
+    def position_of_id(self, name: object) -> int:
+        """Return the position of an id, or `UNKNOWN`, whatever labels and aliases say."""
+        return self._by_id.get(key(name), UNKNOWN)
+
+    def find_all(self, names: Iterable[object]) -> np.ndarray:
+        """Return the position of each name, or `UNKNOWN`."""
+        return np.array([self.find(name) for name in names], np.int32)
+
+    def is_ambiguous(self, name: object) -> bool:
+        """Tell whether a name belongs to several."""
+        wanted = key(name)
+        return self.find(name) == UNKNOWN and (wanted in self._by_label or wanted in self.aliases)
+
+    def describe(self, position: int) -> str:
+        """Return an id, and its label if it has one."""
+        return f"{self.ids[position]} {self.labels[position]}".rstrip()
+
+    def count(self, names: Sequence[str]) -> int:
+        """Count the names that are known."""
+        return int((self.find_all(names) != UNKNOWN).sum())
+
+    def add(self, name: str, label: str = "") -> int:
+        """Return the position of an id, which is added if it is new."""
+        position = self._by_id.setdefault(key(name), len(self.ids))
+        if position == len(self.ids):
+            self.ids.append(name)
+            self.labels.append("")
+        self.set_label(position, label)
+        return position
+
+    def set_label(self, position: int, label: str) -> None:
+        """Give a symbol or name to one that has none."""
+        if label and not self.labels[position]:
+            self.labels[position] = label
+            self._index_label(position, label)
+
+    def add_aliases(self, pairs: Iterable[Sequence[str]]) -> None:
+        """Learn from pairs of names, of which one is known. The majority settles a conflict."""
+        votes: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        for first, second in pairs:
+            positions = self.find(first), self.find(second)
+            if min(positions) == UNKNOWN < max(positions):
+                votes[key(first if positions[0] == UNKNOWN else second)][max(positions)] += 1
+        for alias, counts in votes.items():
+            (position, most), *runner_up = counts.most_common(2)
+            is_tied = any(count == most for _, count in runner_up)
+            self.aliases.setdefault(alias, UNKNOWN if is_tied else position)
+
+    def _index_label(self, position: int, label: str) -> None:
+        if label and self._by_label.setdefault(key(label), position) != position:
+            self._by_label[key(label)] = UNKNOWN

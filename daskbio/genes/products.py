@@ -1,0 +1,81 @@
+"""Matrix products and nearest neighbours, through the kernels."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from daskbio.core.tasks import collect_tasks
+from daskbio.genes import matrices
+from daskbio.genes.kernels import selection, sparse
+
+_SCORES_PER_BLOCK = 2**21
+_SCORES_PER_TASK = 2**26
+_LEAST_BLOCK_ROWS = 64
+
+
+def times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
+    """Return ``matrix @ dense`` in single precision."""
+    count, width = dense.shape
+    if width % sparse.PANEL:
+        padded = np.zeros((count, width + -width % sparse.PANEL), np.float32)
+        padded[:, :width] = dense
+    else:
+        padded = np.require(dense, np.float32, "CW")
+    out = np.empty((matrix.shape[0], padded.shape[1]), np.float32)
+    sparse.times_columns(matrices.parts(matrix), padded, out)
+    return out[:, :width]
+
+
+def dense_product(left: csr_array, right: csr_array, out: np.ndarray | None = None) -> np.ndarray:
+    """Return the product of two sparse matrices as a dense one."""
+    if out is None:
+        out = np.empty((left.shape[0], right.shape[1]), np.float32)
+    sparse.dense_product(matrices.parts(left), matrices.parts(right), out)
+    return out
+
+
+def best_of_rows(scores: np.ndarray, count: int, skipped: np.ndarray | None = None) -> csr_array:
+    """Keep the `count` greatest positive scores of each row, but for its `skipped` column."""
+    columns, values = _room(len(scores), count)
+    skipped = np.full(len(scores), -1) if skipped is None else skipped.astype(np.int64)
+    selection.best_of_rows(np.require(scores, np.float32, "CW"), skipped, columns, values)
+    return _filled([(columns, values)], scores.shape[1])
+
+
+def nearest_neighbours(rows: csr_array | np.ndarray, count: int, step: str) -> csr_array:
+    """Return for each row its `count` greatest positive dot products with the other rows."""
+    total = rows.shape[0]
+    size = max(_LEAST_BLOCK_ROWS, _SCORES_PER_TASK // total)
+    spans = [range(start, min(start + size, total)) for start in range(0, total, size)]
+    by_column = matrices.transposed(rows) if isinstance(rows, csr_array) else None
+    options = {"step": ("neighbours", step), "label": f"Neighbours in {step}"}
+    return _filled(collect_tasks(_neighbours_of, spans, rows, by_column, count, **options), total)
+
+
+def _neighbours_of(
+    span: range, rows: csr_array | np.ndarray, by_column: csr_array | None, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    columns, values = _room(len(span), count)
+    own, block = np.asarray(span, np.int64), rows[span.start : span.stop]
+    if by_column is not None:
+        line = np.empty(rows.shape[0], np.float32)
+        left, right = matrices.parts(block), matrices.parts(by_column)
+        selection.best_of_products(left, right, own, line, columns, values)
+        return columns, values
+    size = max(_LEAST_BLOCK_ROWS, _SCORES_PER_BLOCK // rows.shape[0])
+    for start in range(0, len(span), size):
+        part = slice(start, start + size)
+        selection.best_of_rows(block[part] @ rows.T, own[part], columns[part], values[part])
+    return columns, values
+
+
+def _room(rows: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.zeros((rows, count), np.int32), np.zeros((rows, count), np.float32)
+
+
+def _filled(blocks: list[tuple[np.ndarray, np.ndarray]], width: int) -> csr_array:
+    columns, values = map(np.concatenate, zip(*blocks, strict=True))
+    is_filled = values > 0
+    offsets = np.concatenate([[0], np.cumsum(is_filled.sum(axis=1))])
+    return matrices.from_parts(
+        (offsets, columns[is_filled], values[is_filled]), (len(values), width)
+    )

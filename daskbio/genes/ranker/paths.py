@@ -1,0 +1,117 @@
+"""Features of a disease and a gene: the weight of each kind of path between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from daskbio.genes import matrices
+from daskbio.genes.knowledge import Knowledge, Queries
+from daskbio.genes.products import best_of_rows, dense_product, times
+
+_SIMILAR_DISEASES, _CLOSEST_DISEASES = 100, 10
+_DIRECT_SCALES = (1e3, 1e3, 1e2, 1.0, 5.0, 1e2, 1.0, 1.0)
+"""A feature enters as log(1 + scale x), so that a weak path counts in proportion."""
+_STEP_SCALE, _TWO_STEP_SCALE, _TERM_SCALE = 1 / 3e-4, 1e4, 1e4
+
+
+class Seeds(NamedTuple):
+    """Where a query's paths start: queries x genes."""
+
+    own: csr_array
+    """Its known genes, summing to 1."""
+    similar: csr_array
+    """The genes of similar diseases, summing to 1."""
+    closest: csr_array
+    """The genes of the very closest, by how close those really are."""
+
+
+def find_seeds(knowledge: Knowledge, queries: Queries, cosines: np.ndarray) -> Seeds:
+    """Weigh genes by the similarity of their diseases."""
+    similar = best_of_rows(cosines, _SIMILAR_DISEASES)
+    similar.data **= 4
+    closest = best_of_rows(cosines, _CLOSEST_DISEASES)
+    closest.data **= 2
+    return Seeds(
+        matrices.rows_to_sum_one(queries.known),
+        matrices.rows_to_sum_one(similar) @ knowledge.shares,
+        closest @ knowledge.shares,
+    )
+
+
+def path_scales(knowledge: Knowledge, networks: dict[str, csr_array]) -> list[float]:
+    """Return the scale of each feature of `write_paths`."""
+    return [
+        *_DIRECT_SCALES,
+        *[_STEP_SCALE] * (3 * len(knowledge.neighbours)),
+        *[_TWO_STEP_SCALE] * (2 * len(networks)),
+        *[1.0, 1.0, _TERM_SCALE, _TERM_SCALE] * len(knowledge.rare_terms),
+    ]
+
+
+def write_paths(
+    knowledge: Knowledge,
+    networks: dict[str, csr_array],
+    queries: Queries,
+    out: np.ndarray,
+    hidden: np.ndarray | None = None,
+) -> np.ndarray:
+    """Write features x queries x genes, and return features of the queries themselves.
+
+    No path uses a link of the query's disease but its `known` ones, so a training example
+    cannot see its own answer, the gene in `hidden`.
+    """
+    cosines = knowledge.similar_linked(queries)
+    seeds = find_seeds(knowledge, queries, cosines)
+    _write_direct(knowledge, queries, cosines, seeds, hidden, out)
+    free = iter(out[len(_DIRECT_SCALES) :])
+    stepped = {
+        name: [dense_product(seed, edges, next(free)) for seed in seeds]
+        for name, edges in knowledge.neighbours.items()
+    }
+    for name, network in networks.items():
+        _write_products(network, stepped[name][:2], [next(free), next(free)])
+    for name, terms in knowledge.rare_terms.items():
+        rarity = knowledge.term_rarity[name]
+        weights = [dense_product(seed, terms) * rarity for seed in seeds[:2]]
+        # The logarithm makes several weak terms count for more than one strong one.
+        damped = [np.log1p(weight * np.float32(2 * _TERM_SCALE)) for weight in weights]
+        _write_products(terms, [*damped, *weights], [next(free) for _ in range(4)])
+    known, described = matrices.row_sizes(queries.known), matrices.row_sizes(queries.terms)
+    summary = np.log1p(known), known == 0, np.log1p(described), cosines.max(axis=1)
+    return np.column_stack(summary).astype(np.float32)
+
+
+def plausibility(knowledge: Knowledge, paths: np.ndarray) -> np.ndarray:
+    """Guess from the raw features which genes a ranker would confuse: queries x genes."""
+    first = len(_DIRECT_SCALES)
+    steps = paths[first : first + 3 * len(knowledge.neighbours)]
+    near_own, near_similar = steps[0::3].sum(axis=0), steps[1::3].sum(axis=0)
+    return (1 + 500 * paths[0]) * (1 + 1500 * near_similar) * (1 + 1000 * near_own)
+
+
+def _write_direct(
+    knowledge: Knowledge,
+    queries: Queries,
+    cosines: np.ndarray,
+    seeds: Seeds,
+    hidden: np.ndarray | None,
+    out: np.ndarray,
+) -> None:
+    similar, closest, closest_again, shared, mean_cosine, cubed_cosines, degree, is_linked = out[:8]
+    seeds.similar.toarray(out=similar)
+    closest_again[:] = seeds.closest.toarray(out=closest)
+    degree[:] = knowledge.degrees
+    if hidden is not None:
+        degree[np.arange(len(hidden)), hidden] -= 1
+    np.minimum(degree, 1, out=is_linked)
+    by_disease = [knowledge.sharing_genes(queries), cosines, cosines * cosines * cosines]
+    _write_products(knowledge.by_gene, by_disease, [shared, mean_cosine, cubed_cosines])
+    mean_cosine /= np.maximum(degree, 1)
+
+
+def _write_products(matrix: csr_array, inputs: list[np.ndarray], outs: list[np.ndarray]) -> None:
+    """Write each ``input @ matrix.T``, in one pass over the matrix."""
+    products = times(matrix, np.concatenate(inputs).T).T
+    for number, out in enumerate(outs):
+        out[:] = products[number * len(out) : (number + 1) * len(out)]
