@@ -12,6 +12,8 @@ from daskbio.epistasis.study import Study
 
 _REDUNDANT = 1e-6
 _LEAST_UNEXPLAINED = 1e-6
+_CURVED_COMPONENTS = 3
+_OUTLYING = 4.0
 
 
 class Adjustment(NamedTuple):
@@ -73,7 +75,10 @@ def full_adjustment(study: Study, settings: Settings) -> Adjustment:
             f"The sample is structured, and risk varies with it. Hits were refitted with {count} "
             f"genotype component{'s' * (count > 1)}; the plain p-values are not adjusted for that.",
         ]
-    return Adjustment(np.column_stack([given.covariates, components]), count, given.dropped, notes)
+    # Risk is a step between populations, and a straight line through their scatter misses that.
+    curved = np.clip(components[:, :_CURVED_COMPONENTS], -_OUTLYING, _OUTLYING)
+    covariates = np.column_stack([given.covariates, components, curved**2, curved**3])
+    return Adjustment(covariates, count, given.dropped, notes)
 
 
 def _residual(values: np.ndarray, basis: np.ndarray) -> np.ndarray:

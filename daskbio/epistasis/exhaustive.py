@@ -38,20 +38,21 @@ def seconds_per_set(order: int, samples: int) -> float:
 
 def sweep_all(study: Study, quota: Quota, step: Hashable, label: str | None = None) -> Shortlist:
     """Return the shortlist of all sets of the quota's order."""
-
-    def tasks() -> Iterator[tuple[Any, ...]]:
-        by_rank = np.argsort(study.rank)
-        blocks = list(zip(study.blocks, study.members, strict=True))
-        for ranks in _stem_batches(study.n_variants, study.n_samples, quota.order, len(blocks)):
-            snps, rows = np.unique(by_rank[ranks], return_inverse=True)
-            stems = study.take(snps), snps, rows.reshape(ranks.shape)
-            for pivots, partners in itertools.product(blocks, repeat=2):
-                yield *stems, *pivots, *partners
-
-    total = math.comb(study.n_variants, quota.order)
+    tasks, total = block_tasks(study, quota.order), math.comb(study.n_variants, quota.order)
     return fold_sweeps(
-        _sweep_blocks, tasks(), study, quota, study.rank, step=step, label=label, total=total
+        _sweep_blocks, tasks, study, quota, study.rank, step=step, label=label, total=total
     )
+
+
+def block_tasks(study: Study, order: int) -> Iterator[tuple[Any, ...]]:
+    """Yield the stems, the pivot block and the partner block of each task, as they are needed."""
+    by_rank = np.argsort(study.rank)
+    blocks = list(zip(study.blocks, study.members, strict=True))
+    for ranks in _stem_batches(study.n_variants, study.n_samples, order, len(blocks)):
+        snps, rows = np.unique(by_rank[ranks], return_inverse=True)
+        stems = study.take(snps), snps, rows.reshape(ranks.shape)
+        for pivots, partners in itertools.product(blocks, repeat=2):
+            yield *stems, *pivots, *partners
 
 
 def fold_sweeps(

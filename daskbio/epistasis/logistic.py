@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-_MOST_STEPS = 50
+_MOST_STEPS = 200
+_LONGEST_STEP = 8.0
 _TOLERANCE = 1e-7
 _COLLINEAR = 1e-9
 
@@ -26,6 +27,7 @@ class Fit(NamedTuple):
 
     deviance: float
     rank: int
+    logits: np.ndarray
 
 
 def gather(cells: np.ndarray, is_case: np.ndarray, covariates: np.ndarray) -> Samples:
@@ -33,7 +35,8 @@ def gather(cells: np.ndarray, is_case: np.ndarray, covariates: np.ndarray) -> Sa
     rows = np.flatnonzero((cells >= 0) & ~np.isnan(covariates).any(axis=1))
     if covariates.shape[1]:
         rows = rows[np.argsort(cells[rows], kind="stable")]
-        return Samples(cells[rows], is_case[rows] * 1.0, np.ones(len(rows)), covariates[rows])
+        columns = np.asfortranarray(covariates[rows])
+        return Samples(cells[rows], is_case[rows] * 1.0, np.ones(len(rows)), columns)
     sizes, cases = np.bincount(cells[rows]), np.bincount(cells[rows], is_case[rows])
     occupied = np.flatnonzero(sizes)
     return Samples(occupied, cases[occupied], sizes[occupied] * 1.0, np.empty((len(occupied), 0)))
@@ -43,9 +46,10 @@ class Design:
     """The columns ``[terms[cell], covariates]`` of some samples, never built in full."""
 
     def __init__(self, terms: np.ndarray, samples: Samples) -> None:
-        occupied, self._starts, self._lengths = np.unique(
-            samples.cells, return_index=True, return_counts=True
-        )
+        lengths = np.bincount(samples.cells)
+        occupied = np.flatnonzero(lengths)
+        self._lengths = lengths[occupied]
+        self._starts = np.cumsum(self._lengths) - self._lengths
         self._terms, self._covariates = terms[occupied], samples.covariates
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
@@ -75,14 +79,18 @@ def whitening(gram: np.ndarray) -> np.ndarray:
     return scale[:, None] * vectors[:, is_free] / np.sqrt(values[is_free])
 
 
-def fit_logistic(terms: np.ndarray, samples: Samples) -> Fit:
-    """Fit by damped Newton steps. Empty cells, separation and collinear columns are all fine."""
+def fit_logistic(terms: np.ndarray, samples: Samples, nested: Fit | None = None) -> Fit:
+    """Fit by damped Newton steps, starting from the fit of a `nested` model if there is one.
+
+    Empty cells, separation and collinear columns are all fine.
+    """
     if not len(samples.cells):
-        return Fit(0.0, 0)
+        return Fit(0.0, 0, np.empty(0))
     design, cases, sizes = Design(terms, samples), samples.cases, samples.sizes
     basis = whitening(design.gram(sizes))
     ridge = 1e-12 * np.eye(basis.shape[1])
-    logits = np.full(len(cases), np.log((cases.sum() + 0.5) / ((sizes - cases).sum() + 0.5)))
+    overall = np.log((cases.sum() + 0.5) / ((sizes - cases).sum() + 0.5))
+    logits = np.full(len(cases), overall) if nested is None else nested.logits
     deviance, risks = _evaluate(logits, cases, sizes)
     for _ in range(_MOST_STEPS):
         slope = design.sums(cases - sizes * risks) @ basis
@@ -91,10 +99,11 @@ def fit_logistic(terms: np.ndarray, samples: Samples) -> Fit:
         if slope @ step < _TOLERANCE:
             break
         change = design.times(basis @ step)
+        change /= max(1.0, np.abs(change).max() / _LONGEST_STEP)
         while (trial := _evaluate(logits + change, cases, sizes))[0] > deviance + _TOLERANCE:
             change /= 2
         logits, (deviance, risks) = logits + change, trial
-    return Fit(deviance, basis.shape[1])
+    return Fit(deviance, basis.shape[1], logits)
 
 
 def _evaluate(logits: np.ndarray, cases: np.ndarray, sizes: np.ndarray) -> tuple[float, np.ndarray]:

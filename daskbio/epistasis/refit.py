@@ -7,7 +7,7 @@ import numpy as np
 
 from daskbio.epistasis.calls import BLOCK_CALLS
 from daskbio.epistasis.leads import choose_leads, lead_candidates, lead_columns
-from daskbio.epistasis.logistic import Fit, fit_logistic, gather
+from daskbio.epistasis.logistic import Fit, Samples, fit_logistic, gather
 from daskbio.epistasis.statistics import PAIR_SCORES, cell_genotypes, log_chi2_tail
 from daskbio.epistasis.study import Study, unpack
 
@@ -82,7 +82,8 @@ def _cells(calls: np.ndarray) -> np.ndarray:
     return np.where((calls < 0).any(axis=0), -1, cells)
 
 
-def _log_p(null: Fit, full: Fit) -> float:
+def _log_p(terms: np.ndarray, samples: Samples, null: Fit) -> float:
+    full = fit_logistic(terms, samples, null)
     return float(log_chi2_tail(null.deviance - full.deviance, full.rank - null.rank))
 
 
@@ -104,8 +105,8 @@ def _refit_interactions(
             columns = np.column_stack([covariates, lead_columns(calls[leads])])
         samples = gather(cells, is_case, columns)
         null = fit_logistic(terms, samples)
-        log_p = _log_p(null, fit_logistic(np.eye(3**order), samples))
-        trend_log_p = _log_p(null, fit_logistic(with_trend, samples)) if order == 2 else 0.0
+        log_p = _log_p(np.eye(3**order), samples, null)
+        trend_log_p = _log_p(with_trend, samples, null) if order == 2 else 0.0
         refits.append(Refit(log_p, trend_log_p, snps[candidates[leads]].tolist()))
     return refits
 
@@ -123,5 +124,5 @@ def _refit_associations(
     log_p = []
     for row in rows:
         samples = gather(_cells(unpack(bits[row], len(is_case))), is_case, covariates)
-        log_p.append(_log_p(fit_logistic(intercept, samples), fit_logistic(terms, samples)))
+        log_p.append(_log_p(terms, samples, fit_logistic(intercept, samples)))
     return np.array(log_p)

@@ -9,7 +9,7 @@ import xarray as xr
 from daskbio.core.seeds import generator
 from daskbio.epistasis.adjustment import Adjustment
 from daskbio.epistasis.correction import Correction, Settings
-from daskbio.epistasis.shortlist import MOST_HITS, MOST_PARTNERS, Shortlist
+from daskbio.epistasis.shortlist import MOST_PARTNERS, Shortlist
 from daskbio.epistasis.statistics import interaction_tests
 from daskbio.epistasis.study import Study
 
@@ -74,12 +74,12 @@ def build_result(
 
 
 def result_notes(
-    study: Study, settings: Settings, correction: Correction, shortlist: Shortlist, rows: Rows
+    study: Study, correction: Correction, shortlist: Shortlist, room: int, rows: Rows
 ) -> list[str]:
     """Say what was cut short or overturned, given the interactions before the choice of rows."""
-    notes, room = [], max(MOST_HITS, settings.top)
+    notes = []
     rarer = min(study.is_case.sum(), (study.is_case == 0).sum())
-    if rarer < _WELL_FILLED * (cells := (study.panel.ploidy + 1) ** settings.order):
+    if rarer < _WELL_FILLED * (cells := (study.panel.ploidy + 1) ** correction.order):
         notes.append(
             f"The tables are sparse: the smaller class has {rarer:,} samples for {cells} cells, "
             "so only very strong effects can be significant."

@@ -16,10 +16,14 @@ from daskbio.epistasis.statistics import interaction_tests, joint_log_p
 from daskbio.epistasis.sweeping import Sweep
 
 MOST_HITS = 20_000
-"""Significant sets of each kind that are kept, unless `top` is higher."""
 MOST_PARTNERS = 5
 """Associations kept for each SNP that is significant alone."""
 _SLACK = 1e-6
+
+
+def most_hits(top: int) -> int:
+    """Return the room for significant sets of each kind."""
+    return max(MOST_HITS, top)
 
 
 class Ranked(NamedTuple):
@@ -103,9 +107,8 @@ class Quota:
         )
 
     @property
-    def most_hits(self) -> int:
-        """The room for significant sets of each kind."""
-        return max(MOST_HITS, self.joint_others)
+    def _room(self) -> int:
+        return most_hits(self.joint_others)
 
     def merge(self, first: Shortlist, second: Shortlist) -> Shortlist:
         """Return the shortlist of two shortlists."""
@@ -114,23 +117,23 @@ class Quota:
             anchors, places = self._partner_places(joint_hits)
             joint_hits = joint_hits.select((places < MOST_PARTNERS) | (anchors == self.anchors))
         return Shortlist(
-            first.hits.joined(second.hits).select(slice(self.most_hits)),
+            first.hits.joined(second.hits).select(slice(self._room)),
             first.others.joined(second.others).select(slice(self.others)),
-            joint_hits.select(slice(self.most_hits)),
+            joint_hits.select(slice(self._room)),
             first.joint_others.joined(second.joint_others).select(slice(self.joint_others)),
             first.passing + second.passing,
         )
 
     def cutoffs(self, shortlist: Shortlist) -> Cutoffs:
         """Return what a set must reach to enter a shortlist."""
-        threshold = min(self.joint_threshold, shortlist.joint_hits.cutoff(self.most_hits))
+        threshold = min(self.joint_threshold, shortlist.joint_hits.cutoff(self._room))
         joint = np.full(self.anchors + 1, threshold)
         anchors, places = self._partner_places(shortlist.joint_hits)
         is_last = places == MOST_PARTNERS - 1
         joint[anchors[is_last]] = shortlist.joint_hits.log_p[is_last] + _SLACK
         joint[-1] = max(threshold, shortlist.joint_others.cutoff(self.joint_others))
         return Cutoffs(
-            shortlist.hits.cutoff(self.most_hits), shortlist.others.cutoff(self.others), joint
+            shortlist.hits.cutoff(self._room), shortlist.others.cutoff(self.others), joint
         )
 
     def sift(

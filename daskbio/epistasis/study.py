@@ -136,15 +136,13 @@ def prepare(panel: Panel) -> Iterator[Study]:
     """Pack a panel's genotypes, for the length of a ``with`` block."""
     snps, samples = panel.genotypes.shape
     rank, row_bytes = _rank(panel), _row_bytes(samples)
-    most = min(_BLOCK_SNPS, max(TILE_SNPS, _BLOCK_BYTES // row_bytes // TILE_SNPS * TILE_SNPS))
-    spans = np.array_split(np.arange(snps), -(-snps // most))
-    members = [span[np.argsort(rank[span])] for span in spans]
-    task_bytes = len(spans[0]) * row_bytes + 4 * BLOCK_CALLS
-    if active_client() and len(spans) > 1:
+    members = divide(rank, samples)
+    task_bytes = len(members[0]) * row_bytes + 4 * BLOCK_CALLS
+    if active_client() and len(members) > 1:
         blocks = keep_tasks(_pack_block, members, panel.genotypes, None, task_bytes=task_bytes)
         yield Study(panel, members, blocks, rank, holds_blocks=False)
         return
-    spills = len(spans) > 1 and snps * row_bytes > memory_budget() // 4
+    spills = len(members) > 1 and snps * row_bytes > memory_budget() // 4
     folder = scratch_folder() if spills else None
     try:
         blocks = collect_tasks(
@@ -154,6 +152,14 @@ def prepare(panel: Panel) -> Iterator[Study]:
     finally:
         if folder is not None:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def divide(rank: np.ndarray, samples: int) -> list[np.ndarray]:
+    """Cut the SNPs into blocks of neighbours in the file, each sorted by rank."""
+    fitting = _BLOCK_BYTES // _row_bytes(samples) // TILE_SNPS * TILE_SNPS
+    most = min(_BLOCK_SNPS, max(TILE_SNPS, fitting))
+    spans = np.array_split(np.arange(len(rank)), -(-len(rank) // most))
+    return [span[np.argsort(rank[span])] for span in spans]
 
 
 def open_block(block: np.ndarray | Path) -> np.ndarray:

@@ -14,7 +14,7 @@ from daskbio.epistasis.exhaustive import sweep_all
 from daskbio.epistasis.linkage import are_linked, label_clumps
 from daskbio.epistasis.refit import refit_associations, refit_interactions
 from daskbio.epistasis.result import Rows, build_result, result_notes
-from daskbio.epistasis.shortlist import Quota, Shortlist
+from daskbio.epistasis.shortlist import Quota, Shortlist, most_hits
 from daskbio.epistasis.statistics import (
     PAIR_SCORES,
     association_tests,
@@ -92,7 +92,7 @@ def _judge(
     interactions = _interaction_rows(study, sets, correction, adjustment.covariates)
     sets = np.unique(np.vstack([shortlist.joint_hits.sets, shortlist.joint_others.sets]), axis=0)
     associations = _association_rows(study, sets, correction, adjustment.covariates)
-    notes = result_notes(study, settings, correction, shortlist, interactions)
+    notes = result_notes(study, correction, shortlist, most_hits(settings.top), interactions)
     return build_result(
         study,
         settings,

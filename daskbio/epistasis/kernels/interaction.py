@@ -11,7 +11,9 @@ import numpy as np
 
 from daskbio.core.compiler import kernel
 
-_MOST_STEPS = 60
+_MOST_STEPS = 100
+_LONGEST_STEP = 3.0
+"""A longer step in a logit can land where the likelihood is too flat to lead back."""
 _TOLERANCE = 1e-8
 _LEAST_WEIGHT = 1e-9
 """Keeps the system solvable where a fitted risk tends to 0 or 1."""
@@ -50,16 +52,20 @@ def measure_interactions(
                 responses[cell] = logits[cell] + step[cell]
             _factor(basis, df, spreads, gram)
             out[2, row] = _solve(basis, df, gram, responses, solved)
-            gain = 0.0
+            gain = longest = 0.0
             for cell in range(cells):
                 for contrast in range(df):
                     step[cell] -= spreads[cell] * basis[contrast, cell] * solved[contrast]
-                gain += step[cell] ** 2 / spreads[cell] if spreads[cell] else 0.0
+                if spreads[cell]:
+                    gain += step[cell] ** 2 / spreads[cell]
+                    longest = max(longest, abs(step[cell]))
             if gain < _TOLERANCE:
                 break
-            before, share = misfit, 1.0
+            before, share = misfit, min(1.0, _LONGEST_STEP / longest)
             misfit = _advance(table, logits, step, share, risks)
-            while not misfit <= before + _TOLERANCE * (1 + 1e-4 * before) and share > 1e-6:
+            while (
+                not misfit <= before + _TOLERANCE * (1 + 1e-4 * before) and share * longest > 1e-6
+            ):
                 share /= 2
                 misfit = _advance(table, logits, step, -share, risks)
         out[0, row] = max(0.0, 2 * (misfit - _saturated_misfit(table)))
