@@ -14,7 +14,7 @@ from daskbio.hic.matrix import Block, Matrix
 
 BALANCES = ("auto", "ice", "stored", "none")
 LEAST_BINS = 5
-USUAL_MIN_COVERAGE = 0.2
+MIN_COVERAGE = 0.2
 
 _MOST_ICE_ROUNDS = 200
 _ICE_TOLERANCE = 1e-4
@@ -87,7 +87,7 @@ class Balanced:
         return rows
 
 
-def balance_map(matrix: Matrix, bins: Bins, balance: str, min_coverage: float | None) -> Balanced:
+def balance_map(matrix: Matrix, bins: Bins, balance: str, min_coverage: float) -> Balanced:
     """Drop the bins that cannot be placed, and find the biases of the others."""
     is_raw = all(matrix.map(_is_whole))
     if balance == "stored" and bins.weight is None:
@@ -97,8 +97,6 @@ def balance_map(matrix: Matrix, bins: Bins, balance: str, min_coverage: float | 
     notes = []
     if balance == "none" and not is_raw:
         notes.append("The values are not whole numbers, so the map is taken as already normalised.")
-    if min_coverage is None:
-        min_coverage = USUAL_MIN_COVERAGE if is_raw or balance == "ice" else 0.0
 
     everything = np.arange(matrix.size)
     found = Balanced(

@@ -76,7 +76,7 @@ def command() -> None:
 @click.option("--learning-rate", type=float, help="[default: 1 for adagrad, else 0.1]")
 @click.option("--max-steps", default=2000, help="Steps of one 3dmax fit, at most.")
 @click.option("--balance", type=_BALANCE, default="auto", help="Where bin biases come from.")
-@click.option("--min-coverage", type=float, help="Share of the median.  [default: 0.2 if raw]")
+@click.option("--min-coverage", default=0.2, help="Drop bins under this share of the median.")
 @click.option("--replicates", default=0, help="Resamples for each bin's uncertainty.")
 @_track_option
 @result_command("hic-reconstruct")

@@ -53,7 +53,7 @@ class CountLoss:
         self.size_effect = 2 * law.slope * (2 * law.slope + 1) / 6
 
     def sums(
-        self, coordinates: np.ndarray, law: Law, *, survey: bool = False
+        self, coordinates: np.ndarray, law: Law, survey: int = counts.NO_SURVEY
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the sums that `daskbio.hic.kernels.counts` lists, and the forces on each bin."""
         self.points[:, :3] = coordinates
@@ -94,7 +94,7 @@ class CountLoss:
 
 
 def _exact(
-    block: Block, points: np.ndarray, terms: np.ndarray, survey: bool
+    block: Block, points: np.ndarray, terms: np.ndarray, survey: int
 ) -> tuple[np.ndarray, np.ndarray]:
     sums, forces = np.zeros(counts.SUMS), np.zeros(points.shape, np.float32)
     counts.add_all_pairs(*block, new_panel(len(points)), points, terms, survey, forces, sums)
@@ -109,7 +109,7 @@ def _hierarchical(
     size_effect: float,
     points: np.ndarray,
     terms: np.ndarray,
-    survey: bool,
+    survey: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     sums, forces = np.zeros(counts.SUMS), np.zeros(points.shape, np.float32)
     shared = (new_panel(len(points)), points, terms, survey, forces, sums)

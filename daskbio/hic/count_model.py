@@ -9,7 +9,16 @@ from daskbio.core.progress import progress
 from daskbio.core.seeds import generator
 from daskbio.hic.balance import Beads
 from daskbio.hic.count_loss import CountLoss, Law
-from daskbio.hic.kernels.counts import EXCESS_VARIANCE, INFORMATION, LOSS, SCORE, SQUARED_MEAN
+from daskbio.hic.kernels.counts import (
+    EXCESS_VARIANCE,
+    EXPECTED,
+    INFORMATION,
+    LOSS,
+    OBSERVED,
+    SCORE,
+    SQUARED_MEAN,
+    STIFFNESS,
+)
 from daskbio.hic.levels import coarsen, interpolate, neighbour_distance, shortest_path_layout
 from daskbio.hic.matrix import Block, Matrix
 from daskbio.hic.optimizers import lbfgs
@@ -19,15 +28,22 @@ _FIRST_LAW = Law(level=0.0, slope=-1.5, bend=0.0, centre=0.0, shape=10.0, soften
 _STARTS, _START_SPREAD, _START_STEPS = 4, 0.3, 100
 _ROUNDS, _STEPS, _JITTER = 2, 15, 0.1
 _LOSS_TOLERANCE_PER_BIN = 0.01
-_MOST_BEND = 0.05
-"""As a share of the slope; more would make counts rise again at distances that occur."""
+_LOWEST, _HIGHEST = np.array([[-np.inf, -4.0, -0.04], [np.inf, -0.5, 0.0]])
+"""Bounds of the coefficients. A flatter law would shrink the chromosomes of a genome to points."""
 _LEAST_DISPERSION, _MOST_DISPERSION = 1e-4, 1.0
+_MOST_EXTRA_ROUNDS, _WORTHWHILE_GAIN = 8, 1.15
+"""The finest level goes on while each round divides the dispersion by this much."""
+_DISPERSION_MARGIN = 2.0
+"""Where real maps depart from the model, they do so in patches, which the moments understate."""
+_BIAS_STEP = 0.7
+"""Balancing takes a crowded bin for a biased one. A round mends this share of the difference."""
 
 
 class CountFit(NamedTuple):
     """The state of a fit."""
 
     coordinates: np.ndarray
+    bias: np.ndarray
     law: Law
     losses: list[float]
     """After each step of every round so far, per bin and above the round's last."""
@@ -43,6 +59,7 @@ def fit_counts(matrix: Matrix, beads: Beads, is_raw: bool, seed: int) -> CountFi
     levels = coarsen(matrix, beads)
     rounds = [(level, turn) for level in range(len(levels)) for turn in range(_ROUNDS)]
     costs = [levels[level][0].pixels for level, _ in rounds]
+    rounds += [(len(levels) - 1, _ROUNDS)] * _MOST_EXTRA_ROUNDS
     checkpoint = Checkpoint("count model")
     done, fit = checkpoint.load() or (0, levels[0][0].run(_best_start, levels[0][1], seed))
     with progress("Fitting", sum(costs), sum(costs[:done])) as advance:
@@ -52,10 +69,17 @@ def fit_counts(matrix: Matrix, beads: Beads, is_raw: bool, seed: int) -> CountFi
                 placed = interpolate(fit.coordinates, levels[level - 1][1], level_beads)
                 spread = _JITTER * neighbour_distance(placed, level_beads.linked)
                 jitter = generator(seed, "jitter", level).normal(0, spread, placed.shape)
-                fit = fit._replace(coordinates=placed + jitter)
-            fit = level_matrix.run(_refine, level_beads, fit, _STEPS, True)
-            checkpoint.save((number + 1, fit), final=number + 1 == len(rounds))
-            advance(costs[number])
+                fit = fit._replace(coordinates=placed + jitter, bias=level_beads.bias)
+            is_finest = level + 1 == len(levels)
+            earlier, fit = (
+                fit,
+                level_matrix.run(_refine, level_beads, fit, _STEPS, is_finest or not turn),
+            )
+            if number + 1 >= len(costs) and fit.law.shape < _WORTHWHILE_GAIN * earlier.law.shape:
+                break
+            checkpoint.save((number + 1, fit))
+            advance(costs[number] if number < len(costs) else 0)
+    checkpoint.save((len(rounds), fit), final=True)
     return fit
 
 
@@ -68,35 +92,36 @@ def _best_start(matrix: Matrix, beads: Beads, seed: int) -> CountFit:
     fits = []
     for start, spread in enumerate(spreads):
         noise = generator(seed, "start", start).normal(0, spread, layout.shape)
-        fit = CountFit(layout + noise, law, [], [])
+        fit = CountFit(layout + noise, beads.bias, law, [], [])
         for _ in range(_ROUNDS):
-            # The dispersion is held, so that the losses can be compared.
+            # Dispersion and biases are held, so that the losses can be compared.
             fit = _refine(matrix, beads, fit, _START_STEPS, False)
         fits.append(fit)
     return min(fits, key=lambda fit: fit.loss)
 
 
-def _refine(
-    matrix: Matrix, beads: Beads, fit: CountFit, steps: int, update_dispersion: bool
-) -> CountFit:
+def _refine(matrix: Matrix, beads: Beads, fit: CountFit, steps: int, adapt: bool) -> CountFit:
     """Run one round of L-BFGS over the coordinates and the coefficients of the law."""
     unit = neighbour_distance(fit.coordinates, beads.linked)
     start = (fit.coordinates - fit.coordinates.mean(axis=0)) / unit
     law = fit.law._replace(centre=fit.law.centre - 2 * np.log(unit))
-    law = law._replace(bend=min(law.bend, _MOST_BEND * abs(law.slope)))
-    loss = CountLoss(matrix, beads.bias, start, law)
+    law = _bounded(np.array(law[:_COEFFICIENTS]), law)
+    loss = CountLoss(matrix, fit.bias, start, law)
     law, sums, stiffness = _with_fitted_level(loss, start, law)
-    powers = np.arange(_COEFFICIENTS)
-    covariance = np.linalg.pinv(sums[INFORMATION + powers + powers[:, None]], hermitian=True)
+    covariance = _covariance(law, sums)
     solve = loss.preconditioner(start, law, stiffness)
 
     def split(position: np.ndarray) -> tuple[np.ndarray, Law]:
-        coefficients = position[:_COEFFICIENTS].tolist()
-        return position[_COEFFICIENTS:].reshape(-1, 3), Law(*coefficients, *law[_COEFFICIENTS:])
+        return position[_COEFFICIENTS:].reshape(-1, 3), _bounded(position[:_COEFFICIENTS], law)
 
     def objective(position: np.ndarray) -> tuple[float, np.ndarray]:
-        sums, forces = loss.sums(*split(position))
-        return sums[LOSS], np.concatenate([sums[SCORE:INFORMATION], forces[:, :3].ravel()])
+        coordinates, tried = split(position)
+        sums, forces = loss.sums(coordinates, tried)
+        is_free = position[:_COEFFICIENTS] == tried[:_COEFFICIENTS]
+        is_free &= covariance.diagonal() > 0
+        return sums[LOSS], np.concatenate(
+            [sums[SCORE:INFORMATION] * is_free, forces[:, :3].ravel()]
+        )
 
     def precondition(gradient: np.ndarray) -> np.ndarray:
         moves = solve(gradient[_COEFFICIENTS:].reshape(-1, 3))
@@ -110,14 +135,36 @@ def _refine(
         precondition=precondition,
     )
     coordinates, law = split(descent.position)
-    sums, _ = loss.sums(coordinates, law, survey=True)
-    law = law.about(law.centre + sums[INFORMATION + 1] / sums[INFORMATION])
-    if update_dispersion:
-        dispersion = sums[EXCESS_VARIANCE] / sums[SQUARED_MEAN]
-        law = law._replace(shape=1 / np.clip(dispersion, _LEAST_DISPERSION, _MOST_DISPERSION))
     excess = (np.array(descent.losses) - descent.losses[-1]) / matrix.size
     history = fit.losses + excess.tolist(), fit.bins + [matrix.size] * len(excess)
-    return CountFit(coordinates, law, *history, descent.losses[-1])
+    fit = CountFit(coordinates, fit.bias, law, *history, descent.losses[-1])
+    return _adapted(fit, loss) if adapt else fit
+
+
+def _adapted(fit: CountFit, loss: CountLoss) -> CountFit:
+    """Update what a round holds fixed: the law's centre, the dispersion and the biases."""
+    sums, expected = loss.sums(fit.coordinates, fit.law, EXPECTED)
+    _, observed = loss.sums(fit.coordinates, fit.law, OBSERVED)
+    law = fit.law.about(fit.law.centre + sums[INFORMATION + 1] / sums[INFORMATION])
+    dispersion = _DISPERSION_MARGIN * sums[EXCESS_VARIANCE] / sums[SQUARED_MEAN]
+    law = law._replace(shape=1 / np.clip(dispersion, _LEAST_DISPERSION, _MOST_DISPERSION))
+    surplus = np.clip((observed[:, 3] + 1) / (expected[:, 3] + 1), 1 / 3, 3)
+    return fit._replace(law=law, bias=fit.bias * surplus**_BIAS_STEP)
+
+
+def _bounded(coefficients: np.ndarray, law: Law) -> Law:
+    inside = np.minimum(np.maximum(coefficients, _LOWEST), _HIGHEST)
+    return Law(*inside.tolist(), *law[_COEFFICIENTS:])
+
+
+def _covariance(law: Law, sums: np.ndarray) -> np.ndarray:
+    """Invert the coefficients' information, holding any that press against their bound."""
+    coefficients, score = np.array(law[:_COEFFICIENTS]), sums[SCORE:INFORMATION]
+    free = np.flatnonzero(np.where(score > 0, coefficients > _LOWEST, coefficients < _HIGHEST))
+    covariance = np.zeros((_COEFFICIENTS, _COEFFICIENTS))
+    information = sums[INFORMATION + free + free[:, None]]
+    covariance[np.ix_(free, free)] = np.linalg.pinv(information, hermitian=True)
+    return covariance
 
 
 def _with_fitted_level(
@@ -125,7 +172,7 @@ def _with_fitted_level(
 ) -> tuple[Law, np.ndarray, np.ndarray]:
     """Match the expected total to the observed; also return the sums and the stiffness."""
     for _ in range(10):
-        sums, forces = loss.sums(coordinates, law, survey=True)
+        sums, forces = loss.sums(coordinates, law, STIFFNESS)
         step = np.log(max(1 - sums[SCORE] / sums[INFORMATION], 0.01))
         if abs(step) < 0.1:
             break

@@ -98,7 +98,9 @@ def evaluate(
 
     if other is not None:
         with job("held-out map"):
-            second = balance_map(load_matrix(other), Bins.of(other), balance or "auto", None)
+            second = balance_map(
+                load_matrix(other), Bins.of(other), balance or "auto", recipe.min_coverage
+            )
         own_too, placed_too = match_bins(structure, other)
         scores |= _correlations("held_out", second, positions(structure)[own_too], placed_too)
     elif not balanced.is_raw:

@@ -1,13 +1,14 @@
 """Fit either model to a balanced map, and choose between them."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from daskbio.core.errors import InputError, check_choice, check_number
 from daskbio.core.execution import job
-from daskbio.hic.balance import BALANCES, Balanced, Beads, Bins
+from daskbio.hic.balance import BALANCES, MIN_COVERAGE, Balanced, Beads, Bins
 from daskbio.hic.count_model import CountFit, fit_counts
 from daskbio.hic.distance_model import DistanceFit, Settings, fit_distances
 from daskbio.hic.held_out import Reference, split_map
@@ -17,6 +18,7 @@ from daskbio.hic.optimizers import LEARNING_RATES, OPTIMIZERS
 METHODS = ("auto", "counts", "3dmax")
 _DENSE_FILL = 0.9
 _CONTESTED_FILL = 0.8
+_POISSON_DISPERSION = 0.002
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Recipe:
     learning_rate: float | None = None
     max_steps: int = 2000
     balance: str = "auto"
-    min_coverage: float | None = None
+    min_coverage: float = MIN_COVERAGE
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -41,8 +43,7 @@ class Recipe:
             check_choice("optimizer", self.optimizer, OPTIMIZERS)
         if self.factor is not None:
             check_number("factor", self.factor, 0.01, 4)
-        if self.min_coverage is not None:
-            check_number("min_coverage", self.min_coverage, 0, 1)
+        check_number("min_coverage", self.min_coverage, 0, 1)
         if self.learning_rate is not None:
             check_number("learning_rate", self.learning_rate, 0, 1000, exclusive=True)
             if self.optimizer not in LEARNING_RATES:
@@ -81,25 +82,27 @@ def choose_method(whole: Matrix, bins: Bins, balanced: Balanced, recipe: Recipe)
         return "3dmax", "a factor or one of its optimizers was given"
     fill = f"{balanced.fill:.0%} of pairs have a contact"
     if balanced.is_raw and balanced.fill >= _CONTESTED_FILL:
-        try:
-            scores = _held_out_scores(whole, bins, recipe)
-        except InputError:
-            pass  # Half the reads leave too few bins, so the fill decides.
-        else:
-            winner, loser = sorted(scores, key=scores.__getitem__, reverse=True)
-            margin = f"{scores[winner]:.3f} against {scores[loser]:.3f} for {loser}"
-            return winner, f"{fill}, and its held-out correlation is {margin}"
+        # Half the reads may leave too few bins; then the fill decides.
+        with suppress(InputError), job("choosing the method"):
+            winner, reason = _contest(whole, bins, recipe)
+            return winner, f"{fill}, and {reason}"
     return "3dmax" if balanced.fill >= _DENSE_FILL else "counts", fill
 
 
-def _held_out_scores(whole: Matrix, bins: Bins, recipe: Recipe) -> dict[str, Any]:
-    with job("choosing the method"):
-        half, other = split_map(whole, bins, recipe.balance, recipe.min_coverage, recipe.seed)
-        counts = fit_map(half.matrix, half.beads, True, replace(recipe, method="counts"))
-        settings = Settings("lbfgs", 0.0, recipe.max_steps, recipe.seed)
-        distances = fit_distances(half.matrix, half.beads, counts.coordinates, None, settings)
+def _contest(whole: Matrix, bins: Bins, recipe: Recipe) -> tuple[str, str]:
+    """Fit both models to half the reads, and score them on the other half."""
+    half, other = split_map(whole, bins, recipe.balance, recipe.min_coverage, recipe.seed)
+    counts = half.matrix.run(fit_counts, half.beads, True, recipe.seed)
+    if 1 / counts.law.shape < _POISSON_DISPERSION:
+        # The other half's balancing would then be the only error left to score.
+        return "counts", "it explains them down to sampling noise"
+    settings = Settings("lbfgs", 0.0, recipe.max_steps, recipe.seed)
+    distances = fit_distances(half.matrix, half.beads, counts.coordinates, None, settings)
     reference = Reference.of(other, half.kept)
-    return {
+    scores = {
         "counts": reference.correlation(counts.coordinates),
         "3dmax": reference.correlation(distances.descent.position.reshape(-1, 3)),
     }
+    winner, loser = sorted(scores, key=scores.__getitem__, reverse=True)
+    margin = f"{scores[winner]:.3f} against {scores[loser]:.3f} for {loser}"
+    return winner, f"its held-out correlation is {margin}"

@@ -14,7 +14,7 @@ from daskbio.hic.pairs import Pairs, all_pairs
 
 
 def split_map(
-    matrix: Matrix, bins: Bins, balance: str, min_coverage: float | None, seed: int
+    matrix: Matrix, bins: Bins, balance: str, min_coverage: float, seed: int
 ) -> list[Balanced]:
     """Deal each read to one of two halves at random, and balance each half by itself."""
     halves = []

@@ -40,7 +40,7 @@ def reconstruct(
     learning_rate: float | None = None,
     max_steps: int = 2000,
     balance: str = "auto",
-    min_coverage: float | None = None,
+    min_coverage: float = 0.2,
     replicates: int = 0,
     seed: int = 0,
     **run: Unpack[RunOptions],
@@ -68,7 +68,7 @@ def reconstruct(
         ``"stored"`` weights, ``"ice"`` or ``"none"``. ``"auto"`` takes stored weights if there
         are any, and otherwise runs ICE on whole numbers and leaves other maps alone.
     min_coverage
-        Drop bins under this share of the median coverage: by default 0.2, or 0 if normalised.
+        Drop bins under this share of the median coverage.
     replicates
         Refit this many resamples of the reads, for each bin's ``uncertainty``.
     seed

@@ -19,7 +19,7 @@ from daskbio.hic.kernels.panel import (
     LANES,
     LOG_BIAS,
     PAIRS,
-    STIFFNESS,
+    TALLY,
     VALUE,
     X,
     Y,
@@ -36,6 +36,9 @@ LEVEL, SLOPE, BEND, CENTRE, SHAPE, SOFTENING = range(6)
 LOSS, SCORE, INFORMATION, EXCESS_VARIANCE, SQUARED_MEAN, SUMS = 0, 1, 4, 9, 10, 11
 """The places in `sums`. SCORE has the derivatives by the three coefficients, and INFORMATION
 the Fisher weights times the powers 0 to 4 of ``l``."""
+NO_SURVEY, STIFFNESS, OBSERVED, EXPECTED = range(4)
+"""What a survey tallies for each bin, as its fourth force: the Fisher information of its place,
+or its observed or expected counts, each over ``1 + mu / r``."""
 
 
 @kernel(internal=True)
@@ -46,20 +49,20 @@ def add_row(
     points: np.ndarray,
     row: int,
     law: np.ndarray,
-    survey: bool,
+    survey: int,
     forces: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     """Add the terms of one bin with a range of panel columns, and clear their values.
 
-    A `survey` also adds the stiffness and all the sums from INFORMATION on.
+    A `survey` also adds its tally and all the sums from INFORMATION on.
     """
     width = panel.shape[1]
     x, y, z = points[row, X], points[row, Y], points[row, Z]
     level, slope, bend = law[LEVEL] + points[row, LOG_BIAS], law[SLOPE], law[BEND]
     centre, shape, softening = law[CENTRE], law[SHAPE], law[SOFTENING]
     zero = splat(np.float32(0), LANES)
-    loss = score0 = score1 = score2 = force_x = force_y = force_z = stiffness = zero
+    loss = score0 = score1 = score2 = force_x = force_y = force_z = tally = zero
     moment0 = moment1 = moment2 = moment3 = moment4 = excess = squared_mean = zero
     for at in range(first // LANES * LANES, last, LANES):
         dx = load(panel, X * width + at, LANES) - x
@@ -93,11 +96,12 @@ def add_row(
         store(panel, FORCE_Y * width + at, fma(pull, dy, load(panel, FORCE_Y * width + at, LANES)))
         store(panel, FORCE_Z * width + at, fma(pull, dz, load(panel, FORCE_Z * width + at, LANES)))
         if survey:
-            spring = information * tangent * rate * (1 / 3)
-            stiffness += spring
-            store(
-                panel, STIFFNESS * width + at, load(panel, STIFFNESS * width + at, LANES) + spring
-            )
+            if survey == STIFFNESS:
+                amount = information * tangent * rate * (1 / 3)
+            else:
+                amount = count * damping if survey == OBSERVED else information
+            tally += amount
+            store(panel, TALLY * width + at, load(panel, TALLY * width + at, LANES) + amount)
             weighted = information * span * span
             moment0, moment1 = moment0 + information, fma(information, span, moment1)
             moment2, moment3 = moment2 + weighted, fma(weighted, span, moment3)
@@ -113,7 +117,7 @@ def add_row(
     sums[SCORE + 1] += total(score1)
     sums[SCORE + 2] += total(score2)
     if survey:
-        forces[row, STIFFNESS - FORCE_X] += total(stiffness)
+        forces[row, TALLY - FORCE_X] += total(tally)
         sums[INFORMATION] += total(moment0)
         sums[INFORMATION + 1] += total(moment1)
         sums[INFORMATION + 2] += total(moment2)
@@ -132,7 +136,7 @@ def add_all_pairs(
     panel: np.ndarray,
     points: np.ndarray,
     law: np.ndarray,
-    survey: bool,
+    survey: int,
     forces: np.ndarray,
     sums: np.ndarray,
 ) -> None:
@@ -159,7 +163,7 @@ def add_pixels(
     panel: np.ndarray,
     points: np.ndarray,
     law: np.ndarray,
-    survey: bool,
+    survey: int,
     forces: np.ndarray,
     sums: np.ndarray,
 ) -> None:

@@ -29,7 +29,7 @@ def add_far_field(
     panel: np.ndarray,
     points: np.ndarray,
     law: np.ndarray,
-    survey: bool,
+    survey: int,
     forces: np.ndarray,
     sums: np.ndarray,
 ) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from daskbio.core.compiler import kernel
 
 LANES = 16
-X, Y, Z, LOG_BIAS, FORCE_X, FORCE_Y, FORCE_Z, STIFFNESS, VALUE, PAIRS = range(10)
+X, Y, Z, LOG_BIAS, FORCE_X, FORCE_Y, FORCE_Z, TALLY, VALUE, PAIRS = range(10)
 """The channels. PAIRS is how many pairs of bins the column stands for."""
 
 
