@@ -1,6 +1,7 @@
 """Epistasis: speed beside PLINK and Fiuncho, false alarms, power and the search."""
 
 from .false_alarms import false_alarms as false_alarms
+from .false_alarms import harder_false_alarms as harder_false_alarms
 from .false_alarms import high_order_false_alarms as high_order_false_alarms
 from .false_alarms import tails as tails
 from .formats import formats as formats

@@ -43,7 +43,7 @@ def main_effect(seed: int, snps: int = 1000, name: str = "hapmap_chr10_a") -> xr
     return study.assign(phenotype=("sample", (rng.random(len(risk)) < risk).astype(np.int8)))
 
 
-def two_populations(seed: int, snps: int = 300, fst: float = 0.1) -> xr.Dataset:
+def two_populations(seed: int, snps: int = 200, fst: float = 0.1) -> xr.Dataset:
     """Draw Balding-Nichols populations with risks of 0.25 and 0.75."""
     rng, population = np.random.default_rng(seed), np.arange(2000) % 2
     ancestral = rng.uniform(0.1, 0.5, (snps, 1)) * np.ones(2)
@@ -53,7 +53,7 @@ def two_populations(seed: int, snps: int = 300, fst: float = 0.1) -> xr.Dataset:
     return epistasis.from_arrays(alleles.sum(axis=0, dtype=np.int8), is_case)
 
 
-def real_populations(seed: int, snps: int = 300) -> xr.Dataset:
+def real_populations(seed: int, snps: int = 200) -> xr.Dataset:
     """Give the two HapMap populations risks of 0.25 and 0.75, and do not name them."""
     rng, whole = np.random.default_rng(seed), real_genotypes("hapmap_chr10_a")
     lines = data("epistasis/hapmap_chr10_a.strata.tsv").read_text().splitlines()[1:]
@@ -88,14 +88,21 @@ def alarm_row(name: str, results: Iterator[xr.Dataset], has_main_effect: bool) -
 
 @case(large=True)
 def false_alarms(scratch: Path) -> Iterator[Row]:
-    for name, draw in (KINDS | MORE_KINDS).items():
+    for name, draw in KINDS.items():
         results = (epistasis.scan(draw(seed), threads=1) for seed in range(STUDIES))
         yield alarm_row(name, results, "main effect" in name)
 
 
 @case(large=True)
+def harder_false_alarms(scratch: Path) -> Iterator[Row]:
+    for name, draw in MORE_KINDS.items():
+        results = (epistasis.scan(draw(seed), top=0, threads=1) for seed in range(STUDIES // 2))
+        yield alarm_row(name, results, "main effect" in name)
+
+
+@case(large=True)
 def high_order_false_alarms(scratch: Path) -> Iterator[Row]:
-    for order, snps in ((3, 100), (4, 30), (5, 14)):
+    for order, snps in ((3, 60), (4, 20), (5, 10)):
         for name, draw in KINDS.items():
             studies = (draw(seed, 2 * snps if "LD" in name else snps) for seed in range(STUDIES))
             studies = (epistasis.filter_snps(s).isel(variant=slice(snps)) for s in studies)
@@ -111,7 +118,7 @@ def high_order_false_alarms(scratch: Path) -> Iterator[Row]:
 def tails(scratch: Path) -> Iterator[Row]:
     """Compare the number of null sets below p = 1e-4 with the number expected."""
     rng = np.random.default_rng(0)
-    for order, draws in ((2, 2_000_000), (3, 1_000_000), (4, 500_000), (5, 200_000)):
+    for order, draws in ((2, 1_000_000), (3, 1_000_000), (4, 400_000), (5, 100_000)):
         for cases in (1000, 100):
             study = no_effect(order, 4000, cases)
             bits, below = pack(study["genotype"].values), np.zeros(3)

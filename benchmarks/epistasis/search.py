@@ -33,7 +33,7 @@ def models() -> dict[str, dict]:
 
 
 def scan_would_find(study: xr.Dataset) -> bool:
-    """A scan loses no set to its screen, so the triple's own test gives the scan's answer."""
+    """Test the triple alone: a scan loses no set to its screen, so it would agree."""
     table = epistasis.evaluate(study, [study.attrs["causal"]], threads=1)["table"].values
     return bool(interaction_tests(table).calibrated_log_p[0] <= math.log(0.05 / TRIPLES))
 

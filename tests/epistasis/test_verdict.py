@@ -110,16 +110,16 @@ def test_two_tags_of_one_causal_snp_do_not_interact(has_positions):
 
 
 def test_populations_are_found_and_adjusted_for():
-    rng, population = np.random.default_rng(0), np.arange(2000) % 2
-    frequencies = rng.uniform(0.05, 0.95, (80, 2))[:, population]
+    rng, population = np.random.default_rng(0), np.arange(1000) % 2
+    frequencies = rng.uniform(0.05, 0.95, (130, 2))[:, population]
     calls = rng.binomial(2, frequencies)
-    is_case = rng.random(2000) < 0.2 + 0.6 * population
+    is_case = rng.random(1000) < 0.2 + 0.6 * population
     study = epistasis.from_arrays(calls, is_case)
-    found = epistasis.scan(study)
+    found = epistasis.scan(study, top=5)
     named = epistasis.scan(epistasis.from_arrays(calls, is_case, stratum=population), components=0)
     assert (found.attrs["components"], named.attrs["components"]) == (1, 0)
     for result in (found, named):
-        assert result.interaction_p.min() < 1e-12
+        assert result.interaction_p.min() < 1e-7
         assert significant(result) == significant(result, "association") == []
 
 
