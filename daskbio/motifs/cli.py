@@ -49,7 +49,7 @@ def command() -> None:
 @click.option("--keep-repeats", is_flag=True, help="Let repeats be motifs like any other.")
 @click.option("--significance/--no-significance", default=True, help="Test the motifs.")
 @click.option("--alpha", default=0.05, help="Accepted chance of any false motif.")
-@click.option("--shuffles", default=99, help="The most randomised searches for a small set.")
+@click.option("--shuffles", default=59, help="The most randomised searches for a small set.")
 @click.option("--search-letters", default=2_000_000, help="Letters searched of a larger input.")
 @click.option("--leaf-size", type=int, help="PKGE's T.  [default: half the sequences]")
 @click.option("--match-probability", default=0.7, help="PKGE's lambda.")

@@ -53,7 +53,7 @@ def discover(
     keep_repeats: bool = False,
     significance: bool = True,
     alpha: float = 0.05,
-    shuffles: int = 99,
+    shuffles: int = 59,
     search_letters: int = 2_000_000,
     leaf_size: int | None = None,
     match_probability: float = 0.7,

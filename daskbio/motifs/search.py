@@ -22,6 +22,8 @@ _SMALL_SET = 50_000
 _FINALISTS, _ALIKE = 3, 0.8
 _PREVIEW_LETTERS, _PLAIN_IN_PREVIEW, _SCANS_AFTER_PREVIEW = 300_000, 50.0, 1
 """While the first pieces alone show a motif with this much evidence, the rest only refine it."""
+_HOPELESS_SHARE, _HOPELESS_GAP = 0.3, 30.0
+"""A seed this far behind the best one in a large set is not refined."""
 _LOOSENING = 0.15
 _MOST_MERIT_PER_SITE = 3.0
 """In a large set, a long and rare motif shall not outrank a short one that most sequences have."""
@@ -29,7 +31,7 @@ _SPARE_ROUNDS = 5
 _MOST_SCANS = 4
 _GAIN_FOR_ANY_NUMBER = 7.0
 _FAR_FLANK, _FAR_COLUMNS, _CONSERVED = 24, 12, 0.2
-_REPEAT_MARGIN = 100
+_NEARLY_WIDEST, _REPEAT_MARGIN = 0.6, 100
 _CLEAR_EVIDENCE, _CLEAR_ENRICHMENT = 10.0, 3.0
 
 
@@ -132,6 +134,9 @@ class _Search:
             climbed.append(self.refiner.climb(Motif(matrix, model, 0.5, density), windows, 2))
         for matrix in self.substrings.propose() if self.substrings else ():
             climbed.append(self.refiner.refine(Motif(matrix, model, 0.7, density), 1))
+        if self.control is None and not self.is_small and climbed:
+            bar = _HOPELESS_SHARE * max(map(self._merit, climbed)) - _HOPELESS_GAP
+            climbed = [motif for motif in climbed if self._merit(motif) >= bar]
         kept: list[Motif] = []
         strands = self.corpus.strands
         for motif in sorted(filter(self.refiner.is_formed, climbed), key=lambda m: -m.evidence):
@@ -167,7 +172,8 @@ class _Search:
         # Many proteins that bind RNA recognise simple repeats.
         if self.corpus.text.alphabet != RNA and is_simple_repeat(motif.matrix):
             return Kind.SIMPLE_REPEAT
-        is_long = self.is_dna and not self.is_small and self._has_conserved_surroundings(motif)
+        is_wide = self.is_dna and motif.width >= _NEARLY_WIDEST * self.settings.max_width
+        is_long = is_wide and not self.is_small and self._has_conserved_surroundings(motif)
         return Kind.LONG_REPEAT if is_long else Kind.MOTIF
 
     def _has_conserved_surroundings(self, motif: Motif) -> bool:

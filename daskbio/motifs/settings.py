@@ -22,6 +22,6 @@ class Settings:
     keep_repeats: bool = False
     significance: bool = True
     alpha: float = 0.05
-    shuffles: int = 99
+    shuffles: int = 59
     search_letters: int = 2_000_000
     seed: int = 0

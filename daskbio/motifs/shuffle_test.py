@@ -12,7 +12,7 @@ from daskbio.core.tasks import map_tasks
 from daskbio.motifs.settings import Settings
 
 _FEWEST_DRAWS = 5
-_FEWEST_BEATING = 5
+_FEWEST_BEATING = 3
 _DRAWS_FOR_TRUST = 20
 _MARGIN_EARLY, _MARGIN_LATE = 500, 5
 """How many times smaller than alpha a p-value must be to stop, before and after those draws."""

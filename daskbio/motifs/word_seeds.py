@@ -83,12 +83,14 @@ class WordSeeds:
     def _dissimilar(self, patterns: Iterator[str], count: int) -> list[str]:
         chosen: list[str] = []
         taken: list[str] = []
+        runs: set[str] = set()
         for pattern in patterns:
-            if not any(_resembles(pattern, other) for other in taken):
+            if runs.isdisjoint(_runs(pattern)) and not any(_is_near(pattern, t) for t in taken):
                 chosen.append(pattern)
-                taken += [pattern, pattern.translate(_COMPLEMENT)[::-1]][: self.corpus.strands]
                 if len(chosen) == count:
                     break
+                taken += [pattern, pattern.translate(_COMPLEMENT)[::-1]][: self.corpus.strands]
+                runs.update(*map(_runs, taken[-2:]))
         return chosen
 
 
@@ -104,9 +106,13 @@ def _dyad_pattern(index: int) -> str:
     return letters[:3] + "." * gap + letters[3:]
 
 
-def _resembles(pattern: str, other: str) -> bool:
-    if any(pattern[i : i + _SHARED_RUN] in other for i in range(len(pattern) - _SHARED_RUN + 1)):
-        return "." not in pattern or pattern == other
+def _runs(pattern: str) -> list[str]:
+    """Return the stretches of six letters, which no two seeds may share."""
+    last = -1 if "." in pattern else len(pattern) - _SHARED_RUN
+    return [pattern[i : i + _SHARED_RUN] for i in range(last + 1)]
+
+
+def _is_near(pattern: str, other: str) -> bool:
     return len(pattern) == len(other) and sum(map(str.__ne__, pattern, other)) <= _MOST_MISMATCHES
 
 

@@ -18,15 +18,17 @@ def erase_tandem_repeats(codes: np.ndarray, erased: np.ndarray, unknown: int) ->
     stride = 64 - _COMPARED
     for base in range(0, len(codes) - 70, stride):
         letters = load(codes, base, 64)
-        known = bitmask(letters != unknown)
         for period in range(4, 7):
-            equal = bitmask(letters == load(codes, base + period, 64)) & known
+            later = load(codes, base + period, 64)
+            broken = bitmask((letters == unknown) | (later == unknown))
+            equal = bitmask(letters == later) & ~broken
             # Two mismatches leave a run of five matches, which is rare and cheap to look for.
             pairs = equal & (equal >> np.uint64(1))
             if not pairs & (pairs >> np.uint64(2)) & (equal >> np.uint64(4)):
                 continue
             for shift in range(stride):
-                if popcount((equal >> np.uint64(shift)) & np.uint64(0xFFFF)) >= _LEAST_EQUAL:
+                compared = np.uint64(2**_COMPARED - 1) << np.uint64(shift)
+                if popcount(equal & compared) >= _LEAST_EQUAL and not broken & compared:
                     for position in range(base + shift, base + shift + _COMPARED + period):
                         erased[position] = unknown
 
