@@ -5,6 +5,7 @@ from .false_alarms import harder_false_alarms as harder_false_alarms
 from .false_alarms import high_order_false_alarms as high_order_false_alarms
 from .false_alarms import tails as tails
 from .formats import formats as formats
+from .pacoifs import pacoifs_alarms as pacoifs_alarms
 from .pacoifs import pacoifs_speed as pacoifs_speed
 from .power import boost_power as boost_power
 from .power import power_grid as power_grid

@@ -44,6 +44,8 @@ def build_result(
         "variant_id": (("variant",), panel.variant_id),
         "chrom": (("variant",), panel.chrom),
         "position": (("variant",), panel.position),
+        "minor_allele": (("variant",), panel.minor_allele),
+        "major_allele": (("variant",), panel.major_allele),
         "maf": (("variant",), sizes @ np.arange(3) / (panel.ploidy * sizes.sum(axis=1))),
         "flipped": (("variant",), panel.genotypes.is_flipped),
         "marginal_p": (("variant",), np.exp(correction.marginal_log_p)),
