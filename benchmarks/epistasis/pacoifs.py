@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Row, case, daskbio, peer, run, warm
 from daskbio import epistasis
+from daskbio.epistasis.output import KINDS
 
 BASELINE_SECONDS = 102.7
 """AntEpiSeeker with these parameters, on the machine of docs/benchmarks/epistasis.md."""
@@ -32,6 +33,8 @@ PARAMETERS = {
 PURE_PAIR = 0.1 + 0.04 * np.outer([1, -1, 1], [1, -1, 1])
 """At allele frequency 0.5, neither locus has an effect alone."""
 PERMUTATIONS = 1000
+NULL_STUDIES = 200
+NULL_SNPS = {2: 100, 3: 30, 4: 14, 5: 10}
 
 
 @case(large=True)
@@ -67,3 +70,20 @@ def pacoifs_speed(scratch: Path) -> Iterator[Row]:
         call(study, permutations=PERMUTATIONS, threads=1)
         cpu = time.process_time() - started
         yield Row(f"{measure}, {PERMUTATIONS:,} permutations, warm", f"{cpu:.1f} s")
+
+
+@case(large=True)
+def pacoifs_alarms(scratch: Path) -> Iterator[Row]:
+    tuning = epistasis.pacoifs.Tuning(iterations=5, regions=10)
+    search = partial(epistasis.search, method="pacoifs", pacoifs=tuning)
+    for name, snps, analyse in (
+        *((f"PACOIFS, order {k}", n, partial(search, order=k)) for k, n in NULL_SNPS.items()),
+        ("`scan`, 99 permutations", 30, partial(epistasis.scan, permutations=99)),
+    ):
+        alarms = np.zeros(2, int)
+        for seed in range(NULL_STUDIES):
+            study = epistasis.simulate(0, snps=snps, cases=1000, controls=1000, seed=seed)
+            result = analyse(study, top=0, seed=seed, threads=1)
+            alarms += [result[f"{kind}_significant"].values.any() for kind in KINDS]
+        figure = f"interactions {alarms[0]}, associations {alarms[1]} of {NULL_STUDIES}"
+        yield Row(f"{name}, {snps} SNPs", figure, "", "8%", alarms.max() <= 0.08 * NULL_STUDIES)

@@ -1,9 +1,9 @@
 """Interactions between SNPs in case-control studies.
 
 A study is a Dataset with ``genotype`` (dimensions ``variant`` and ``sample``: 0, 1 or 2 copies
-of an allele, -1 if missing), ``phenotype`` (1 case, 0 control, -1 unknown), ``chrom`` and
-``position``, the coordinates ``variant_id`` and ``sample_id``, and optionally ``covariates`` and
-``stratum``.
+of an allele, -1 if missing), ``phenotype`` (1 case, 0 control, -1 unknown), ``chrom``,
+``position``, ``counted_allele`` and ``other_allele``, the coordinates ``variant_id`` and
+``sample_id``, and optionally ``covariates`` and ``stratum``.
 """
 
 from typing import TYPE_CHECKING

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from dask.tokenize import tokenize
 
 from daskbio.epistasis.kernels.calls import count_other_allele, gather_samples
 
@@ -77,6 +78,9 @@ class InMemory(Source):
     def __sizeof__(self) -> int:
         return self.calls.nbytes
 
+    def __dask_tokenize__(self) -> Any:
+        return tokenize(self.calls)
+
 
 class Stacked(Source):
     """Several sources of the same samples, one after another."""
@@ -97,6 +101,9 @@ class Stacked(Source):
 
     def __sizeof__(self) -> int:
         return sum(part.__sizeof__() for part in self.parts)
+
+    def __dask_tokenize__(self) -> Any:
+        return tokenize(*self.parts)
 
 
 @dataclass(frozen=True, eq=False)

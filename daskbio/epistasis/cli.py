@@ -175,6 +175,8 @@ def _write(study: "xr.Dataset", out: str, overwrite: bool) -> list[str]:
     cases, controls = (int((study["phenotype"] == status).sum()) for status in (1, 0))
     size = f"{study.sizes['variant']:,} SNPs and {study.sizes['sample']:,} samples"
     notes = [*study.attrs["notes"], *filter(None, [study.attrs.get("phenotype_problem")])]
+    if out.endswith(".bed") and ("covariates" in study or "stratum" in study):
+        notes.append("PLINK files hold no covariates or strata; a store does.")
     return [
         f"{size} ({cases:,} cases, {controls:,} controls).",
         *describe_losses(study.attrs["dropped"], notes),

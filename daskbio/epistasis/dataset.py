@@ -14,6 +14,7 @@ from daskbio.core.errors import InputError, listing
 MISSING_CALL = -1
 UNKNOWN = -1
 """An unknown phenotype or position."""
+ALLELES = ("counted_allele", "other_allele")
 
 
 def from_arrays(
@@ -24,6 +25,8 @@ def from_arrays(
     sample_id: Iterable[object] | None = None,
     chrom: Iterable[object] | None = None,
     position: ArrayLike | None = None,
+    counted_allele: Iterable[object] | None = None,
+    other_allele: Iterable[object] | None = None,
     covariates: ArrayLike | None = None,
     covariate_names: Iterable[object] | None = None,
     stratum: Iterable[object] | None = None,
@@ -41,6 +44,8 @@ def from_arrays(
         Names; by default ``snp1``, ``snp2``, ... and ``1``, ``2``, ...
     chrom, position
         Where each SNP lies, if known.
+    counted_allele, other_allele
+        The alleles of each SNP, if known.
     covariates
         Numbers, samples by covariates, with NaN where missing.
     covariate_names
@@ -68,6 +73,8 @@ def from_arrays(
             np.full(snps, UNKNOWN) if position is None else np.asarray(position, np.int64),
         ),
     }
+    for name, alleles in zip(ALLELES, (counted_allele, other_allele), strict=True):
+        variables[name] = "variant", texts([""] * snps if alleles is None else alleles)
     names, notes = _distinct(_numbered("snp", snps) if variant_id is None else texts(variant_id))
     ids = _numbered("", samples) if sample_id is None else texts(sample_id)
     coordinates: dict[str, Any] = {"variant_id": ("variant", names), "sample_id": ("sample", ids)}

@@ -11,7 +11,7 @@ from daskbio.core.errors import InputError, check_number
 from daskbio.core.execution import RunOptions, operation
 from daskbio.core.tasks import collect_tasks, load
 from daskbio.epistasis.calls import BLOCK_CALLS, Genotypes, Selection, Source, snp_blocks
-from daskbio.epistasis.dataset import checked_classes, texts
+from daskbio.epistasis.dataset import ALLELES, checked_classes, texts
 from daskbio.epistasis.formats.spill import source_of
 from daskbio.epistasis.kernels.calls import count_genotypes
 from daskbio.epistasis.reading import StudyLike, as_dataset
@@ -33,6 +33,8 @@ class Panel:
     variant_id: np.ndarray
     chrom: np.ndarray
     position: np.ndarray
+    minor_allele: np.ndarray
+    major_allele: np.ndarray
     covariates: np.ndarray
     """Samples by covariates, NaN where missing; it may have no columns."""
     covariate_names: list[str]
@@ -61,6 +63,8 @@ class Panel:
             variant_id=self.variant_id[snps],
             chrom=self.chrom[snps],
             position=self.position[snps],
+            minor_allele=self.minor_allele[snps],
+            major_allele=self.major_allele[snps],
         )
 
 
@@ -106,6 +110,8 @@ def panel_as_study(study: xr.Dataset, panel: Panel) -> xr.Dataset:
     kept = study.drop_vars("genotype").isel(variant=calls.snps, sample=calls.samples)
     return kept.assign(
         genotype=(("variant", "sample"), calls.load_if_small()),
+        counted_allele=kept["counted_allele"].copy(data=panel.minor_allele),
+        other_allele=kept["other_allele"].copy(data=panel.major_allele),
         genotype_counts=(("variant", "status", "call"), panel.counts),
     ).assign_attrs(dropped=panel.dropped, notes=panel.notes)
 
@@ -156,6 +162,7 @@ def apply_filters(
     stratum = None
     if "stratum" in study:
         stratum = np.unique(texts(_values(study, "stratum"))[samples], return_inverse=True)[1]
+    counted, other = (texts(_values(study, name)) for name in ALLELES)
     whole = Panel(
         Genotypes(source, np.arange(len(counts)), samples, is_flipped, ploidy),
         classes[samples] == 1,
@@ -163,6 +170,8 @@ def apply_filters(
         texts(_values(study, "variant_id")),
         chrom,
         _values(study, "position").astype(np.int64),
+        np.where(is_flipped, other, counted),
+        np.where(is_flipped, counted, other),
         covariates[samples],
         covariate_names,
         stratum,

@@ -81,6 +81,7 @@ def risk_table(result: xr.Dataset, row: int = 0, kind: str = "interaction") -> F
         raise InputError(f"The result lists no {kind}.")
     check_number("row", row, 0, result.sizes[kind] - 1, whole=True)
     ids = list(map(str, result[f"{kind}_snp"].to_numpy()[row]))
+    genotypes = [_genotypes(result, snp) for snp in result[f"{kind}_variant"].to_numpy()[row]]
     down = (len(ids) + 1) // 2
     controls, cases = result[f"{kind}_table"].to_numpy()[row].reshape(2, 3**down, -1)
     totals, share = cases + controls, cases.sum() / (cases + controls).sum()
@@ -95,8 +96,8 @@ def risk_table(result: xr.Dataset, row: int = 0, kind: str = "interaction") -> F
     heatmap = {
         "type": "heatmap",
         "z": colour,
-        "x": _genotype_labels(len(ids) - down),
-        "y": _genotype_labels(down),
+        "x": _combined(genotypes[down:]),
+        "y": _combined(genotypes[:down]),
         "text": text,
         "texttemplate": "%{text}",
         "hovertemplate": "%{text} cases : controls<extra></extra>",
@@ -186,5 +187,15 @@ def _genome_axis(result: xr.Dataset) -> tuple[np.ndarray, dict[str, Any]]:
     return place, {**axis, "range": [place.min() - margin, place.max() + margin]}
 
 
-def _genotype_labels(snps: int) -> list[str]:
-    return [", ".join(calls) for calls in product("012", repeat=snps)]
+def _genotypes(result: xr.Dataset, snp: int) -> list[str]:
+    """Name a SNP's genotypes by their letters if it has them, and else by minor alleles."""
+    if "minor_allele" not in result:
+        return ["0", "1", "2"]
+    major, minor = (str(result[name].to_numpy()[snp]) for name in ("major_allele", "minor_allele"))
+    if major != minor and all(len(allele) == 1 and allele.isalpha() for allele in (major, minor)):
+        return [major + major, major + minor, minor + minor]
+    return ["0", "1", "2"]
+
+
+def _combined(genotypes: list[list[str]]) -> list[str]:
+    return [", ".join(calls) for calls in product(*genotypes)]

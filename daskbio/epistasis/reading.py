@@ -11,14 +11,14 @@ from daskbio.core.execution import RunOptions, operation
 from daskbio.core.files import PathLike
 from daskbio.core.stores import check_store_target
 from daskbio.epistasis.annotation import Choices, annotate
-from daskbio.epistasis.dataset import repeated
+from daskbio.epistasis.dataset import ALLELES, repeated
 from daskbio.epistasis.formats.detection import read_file
 from daskbio.epistasis.formats.merging import merge
 from daskbio.epistasis.formats.store import read_store, write_study
 
 StudyLike = xr.Dataset | PathLike | Sequence[PathLike]
 
-_VARIABLES = ("genotype", "phenotype", "chrom", "position", "variant_id", "sample_id")
+_VARIABLES = ("genotype", "phenotype", "chrom", "position", *ALLELES, "variant_id", "sample_id")
 
 
 @operation

@@ -21,8 +21,8 @@ def sections(result: xr.Dataset, tables: dict[str, pd.DataFrame]) -> list[Sectio
     drawn = hits[:_MOST_RISK_TABLES] if len(hits) else np.arange(result.sizes["interaction"])[:1]
     risks = [plot.risk_table(result, int(row)) for row in drawn]
     reading = (
-        "A risk table gives cases : controls for each count of minor alleles, coloured by the "
-        "odds against those of the whole study."
+        "A risk table gives cases : controls for each genotype (or count of minor alleles), "
+        "coloured by the odds against those of the whole study."
     )
     found = [
         Section(

@@ -42,6 +42,12 @@ def test_each_loss_is_counted_once_under_its_reason():
         epistasis.filter_snps(study.isel(variant=[2]))
 
 
+def test_the_minor_allele_is_named():
+    alleles = {"counted_allele": "GT", "other_allele": "AC"}
+    study = epistasis.from_arrays([[0, 0, 1, 2], [2, 2, 1, 0]], [0, 1, 0, 1], **alleles)
+    assert epistasis.filter_snps(study)["counted_allele"].values.tolist() == ["G", "C"]
+
+
 def test_haplotypes_have_their_own_frequencies():
     genotype = [[1] * 39 + [0], [1] * 30 + [0] * 10]
     panel = apply_filters(epistasis.from_arrays(genotype, np.arange(40) % 2))

@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 import xarray as xr
+from dask.tokenize import tokenize
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -215,6 +216,26 @@ def test_workers_read_every_source_themselves(tmp_path, cluster, monkeypatch):
         study = epistasis.read(WRITERS[name](tmp_path)).assign(phenotype=("sample", CLASSES))
         counts = epistasis.filter_snps(study, scheduler=cluster)["genotype_counts"]
         np.testing.assert_array_equal(counts, expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "counted", "other"),
+    [("letters", "T", "C"), ("ped", "GT", "A"), ("raw", "G", ""), ("counts", "", "")]
+    + [(name, "G", "A") for name in ("vcf", "bcf", "vcz", "pgen", "many")],
+)
+def test_alleles_are_kept_through_plink_files(name, counted, other, tmp_path):
+    study = epistasis.read(WRITERS[name](tmp_path))
+    again = epistasis.read(epistasis.write_bed(study, tmp_path / "again"))
+    for role, allele, unknown in (("counted_allele", counted, "A"), ("other_allele", other, "B")):
+        assert set(study[role].values) == {allele}
+        assert set(again[role].values) == {allele or unknown}
+
+
+@pytest.mark.parametrize("name", ["vcf", "many", "counts", "vcz", "store"])
+def test_a_second_reading_has_the_identity_that_checkpoints_need(name, tmp_path, monkeypatch):
+    path = WRITERS[name](tmp_path)
+    monkeypatch.setattr(spill, "_room", lambda: 400)
+    assert tokenize(epistasis.read(path)) == tokenize(epistasis.read(path))
 
 
 def odd_vcf(folder, *records):

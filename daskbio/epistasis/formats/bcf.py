@@ -51,7 +51,7 @@ def _blocks(
             )
         block[filled, :, 0] = alleles[:, 0]
         block[filled, :, 1] = alleles[:, 1] if alleles.shape[1] == 2 else HAPLOID_PADDING
-        records.add(record.CHROM, record.POS, record.ID or ".", record.ALT)
+        records.add(record.CHROM, record.POS, record.ID or ".", record.REF, record.ALT)
         filled += 1
         if filled == len(block):
             yield block.reshape(filled, -1)

@@ -33,7 +33,7 @@ def read_bed(path: PathLike) -> xr.Dataset:
     """Open a bed file in place. The genotypes count allele 1 of the .bim."""
     found = input_path(path)
     fam, bim = companion(path, ".fam"), companion(path, ".bim")
-    samples, snps = read_fam(fam), read_map(open_plink_table(bim, 6), 0, 1, 3)
+    samples, snps = read_fam(fam), read_map(open_plink_table(bim, 6), 0, 1, 3, 4, 5)
     shape = len(snps["variant_id"]), len(samples[INDIVIDUAL])
     with found.open("rb") as handle:
         start = handle.read(len(MAGIC))
@@ -60,7 +60,7 @@ def read_bed(path: PathLike) -> xr.Dataset:
 def write_bed(
     study: xr.Dataset, prefix: PathLike, *, overwrite: bool = False, **run: Unpack[RunOptions]
 ) -> Path:
-    """Write a study as PLINK files, with the counted allele named A and the other B.
+    """Write genotypes and phenotype as PLINK files. Unknown alleles are named A and B.
 
     Parameters
     ----------
@@ -85,13 +85,21 @@ def write_bed(
     codes = np.array([-9, 1, 2])[study["phenotype"].to_numpy() + 1].tolist()
     samples = zip(_words(study["sample_id"]), codes, strict=True)
     positions = np.maximum(study["position"].to_numpy(), 0).tolist()
-    snps = zip(_words(study["chrom"]), _words(study["variant_id"]), positions, strict=True)
+    snps = zip(
+        _words(study["chrom"]),
+        _words(study["variant_id"]),
+        ["0"] * len(positions),
+        map(str, positions),
+        _words(study["counted_allele"], "A"),
+        _words(study["other_allele"], "B"),
+        strict=True,
+    )
     source = source_of(study)
     targets[0].parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=targets[0].parent) as folder:
         fam, bim, bed = drafts = [Path(folder, target.name) for target in targets]
         fam.write_text("".join(f"{name} {name} 0 0 0 {code}\n" for name, code in samples), "utf-8")
-        bim.write_text("".join(f"{c}\t{name}\t0\t{at}\tA\tB\n" for c, name, at in snps), "utf-8")
+        bim.write_text("".join("\t".join(snp) + "\n" for snp in snps), "utf-8")
         with bed.open("wb") as handle:
             handle.write(MAGIC)
             blocks = snp_blocks(source.shape)
@@ -121,8 +129,8 @@ def _check_padding(file: WorkerFile, shape: tuple[int, int], fam: Path) -> None:
         )
 
 
-def _words(names: xr.DataArray) -> list[str]:
-    return ["_".join(name.split()) or "0" for name in texts(names)]
+def _words(names: xr.DataArray, unknown: str = "0") -> list[str]:
+    return ["_".join(name.split()) or unknown for name in texts(names)]
 
 
 def _pack_block(snps: slice, source: Source) -> bytes:

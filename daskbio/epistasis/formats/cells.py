@@ -21,10 +21,12 @@ class Cells(NamedTuple):
     """For each SNP of the file, whether it is in `genotype`."""
     text: dict[int, list[str]]
     """The other columns, by position."""
+    alleles: dict[str, list[str]]
 
-    def kept(self, snps: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        """Reduce columns that describe all SNPs of the file to those in `genotype`."""
-        return {name: np.asarray(cells, object)[self.is_kept] for name, cells in snps.items()}
+    def kept(self, snps: Mapping[str, Any]) -> dict[str, Any]:
+        """Reduce columns about all SNPs of the file to those in `genotype`, and add the alleles."""
+        kept = {name: np.asarray(cells, object)[self.is_kept] for name, cells in snps.items()}
+        return kept | self.alleles
 
 
 def read_snp_rows(table: Table, is_call: np.ndarray, spelling: Spelling) -> Cells:
@@ -39,7 +41,7 @@ def read_snp_rows(table: Table, is_call: np.ndarray, spelling: Spelling) -> Cell
             splitter.forget_words()
             yield calls
 
-    return Cells(gather_snps(blocks()), np.concatenate(kept), splitter.text)
+    return Cells(gather_snps(blocks()), np.concatenate(kept), splitter.text, spelling.alleles)
 
 
 def read_sample_rows(
@@ -56,7 +58,7 @@ def read_sample_rows(
             kept.append(is_kept)
             yield calls
 
-    return Cells(gather_snps(blocks()), np.concatenate(kept), splitter.text)
+    return Cells(gather_snps(blocks()), np.concatenate(kept), splitter.text, spelling.alleles)
 
 
 class _Splitter:

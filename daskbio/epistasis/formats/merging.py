@@ -8,7 +8,7 @@ import xarray as xr
 
 from daskbio.core.errors import InputError, listing
 from daskbio.epistasis.calls import Genotypes, Source, Stacked
-from daskbio.epistasis.dataset import from_arrays, texts, with_losses
+from daskbio.epistasis.dataset import ALLELES, from_arrays, texts, with_losses
 from daskbio.epistasis.formats.spill import on_disk, source_of
 
 _MOST_CALLS_HELD = 2**25
@@ -36,7 +36,7 @@ def merge(parts: Iterable[tuple[object, xr.Dataset]]) -> xr.Dataset:
         sources.append(Genotypes.of(source).take(samples=[place[sample] for sample in ids]))
     snps = {
         column: np.concatenate([study[column].to_numpy() for study in studies.values()])
-        for column in ("variant_id", "chrom", "position")
+        for column in ("variant_id", "chrom", "position", *ALLELES)
     }
     merged = from_arrays(Stacked(sources).to_dask(), first["phenotype"], sample_id=ids, **snps)
     notes = [note for study in (*studies.values(), merged) for note in study.attrs["notes"]]

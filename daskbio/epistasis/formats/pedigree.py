@@ -11,7 +11,7 @@ from daskbio.core.errors import InputError, listing
 from daskbio.core.files import COMPRESSION_SUFFIXES, PathLike, format_suffix
 from daskbio.core.table_layout import MISSING, SPACES
 from daskbio.core.tables import Table, open_table
-from daskbio.epistasis.dataset import UNKNOWN, from_arrays, repeated, texts, with_fields
+from daskbio.epistasis.dataset import ALLELES, UNKNOWN, from_arrays, repeated, texts, with_fields
 
 FAMILY, INDIVIDUAL, PHENOTYPE = "FID", "IID", "PHENOTYPE"
 PEDIGREE_COLUMNS = (FAMILY, INDIVIDUAL, "PAT", "MAT", "SEX", PHENOTYPE)
@@ -42,11 +42,14 @@ def read_fam(path: PathLike) -> dict[str, np.ndarray]:
     return {name: frame[at].to_numpy(object) for at, name in enumerate(PEDIGREE_COLUMNS)}
 
 
-def read_map(table: Table, chrom: int | None, name: int, position: int) -> dict[str, Any]:
+def read_map(
+    table: Table, chrom: int | None, name: int, position: int, *alleles: int
+) -> dict[str, Any]:
     """Return the SNP keywords of `from_arrays` from these columns."""
-    frame = table.read([name] if chrom is None else [chrom, name], [position])
+    frame = table.read([name, *alleles] if chrom is None else [chrom, name, *alleles], [position])
     chroms = [""] * len(frame) if chrom is None else frame[chrom].tolist()
-    return snp_keywords(chroms, frame[name].tolist(), frame[position].to_numpy())
+    snps = snp_keywords(chroms, frame[name].tolist(), frame[position].to_numpy())
+    return snps | {role: frame[at] for role, at in zip(ALLELES, alleles, strict=False)}
 
 
 def parse_positions(path: PathLike, cells: Sequence[str]) -> np.ndarray:

@@ -104,7 +104,7 @@ def _read_pvar(path: PathLike) -> Records:
                 row = dict(zip(names, line.split(), strict=False))
                 if not {"POS", "ID", "ALT"} <= row.keys():
                     raise InputError(f"{path}, line {number}: POS, ID and ALT are needed.")
-                records.add(row["CHROM"], 0, row["ID"], row["ALT"].split(","))
+                records.add(row["CHROM"], 0, row["ID"], row.get("REF", ""), row["ALT"].split(","))
                 positions.append(row["POS"])
     if not positions:
         raise InputError(f"{path} lists no SNPs.")

@@ -10,7 +10,7 @@ import xarray as xr
 
 from daskbio.core.errors import InputError
 from daskbio.core.files import PathLike
-from daskbio.epistasis.dataset import from_arrays, with_losses
+from daskbio.epistasis.dataset import from_arrays, texts, with_losses
 from daskbio.epistasis.formats.pedigree import snp_keywords
 from daskbio.epistasis.formats.spellings import PARTLY_MISSING
 from daskbio.epistasis.formats.spill import gather_snps
@@ -27,13 +27,17 @@ class Records:
     chroms: list[str] = field(default_factory=list)
     positions: list[int] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
+    references: list[str] = field(default_factory=list)
     alternates: list[list[str]] = field(default_factory=list)
 
-    def add(self, chrom: str, position: int, name: str, alternates: list[str]) -> None:
+    def add(
+        self, chrom: str, position: int, name: str, reference: str, alternates: list[str]
+    ) -> None:
         """Add a record."""
         self.chroms.append(chrom)
         self.positions.append(position)
         self.ids.append(name)
+        self.references.append(reference)
         self.alternates.append(alternates)
 
     def split(self, start: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -45,10 +49,13 @@ class Records:
     def snp_keywords(self) -> dict[str, Any]:
         """Return the SNP keywords of `from_arrays`; a split record's ids end in their ALT."""
         whole = snp_keywords(self.chroms, self.ids, np.array(self.positions, np.float64))
-        records, counted = self.split()
+        records, _ = self.split()
+        whole["other_allele"] = self.references
         snps = {name: np.asarray(column, object)[records] for name, column in whole.items()}
-        for at in np.flatnonzero(np.bincount(records)[records] > 1):
-            snps["variant_id"][at] += f":{self.alternates[records[at]][counted[at] - 1]}"
+        snps["counted_allele"] = texts(a for listed in self.alternates for a in listed or [""])
+        is_split = np.bincount(records)[records] > 1
+        snps["variant_id"][is_split] += ":" + snps["counted_allele"][is_split]
+        snps["other_allele"][is_split] = "other"
         return snps
 
     def notes(self) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from daskbio.core.table_layout import MISSING, is_number
-from daskbio.epistasis.dataset import MISSING_CALL
+from daskbio.epistasis.dataset import ALLELES, MISSING_CALL
 from daskbio.epistasis.kernels.calls import look_up
 from daskbio.epistasis.kernels.text import count_rarer_allele
 
@@ -31,6 +31,8 @@ class Spelling(ABC):
 
     def __init__(self) -> None:
         self.dropped: Counter[str] = Counter()
+        self.alleles: dict[str, list[str]] = {}
+        """The counted and the other allele of the SNPs decoded so far, if the words name them."""
 
     @abstractmethod
     def meaning(self, word: str) -> object:
@@ -81,8 +83,11 @@ class Alleles(Spelling):
         look_up(codes.ravel(), whole, looked_up.ravel())
         alleles = looked_up.view(np.uint16)
         calls = np.empty((len(codes), alleles.shape[1] // 2), np.int8)
-        is_biallelic = np.empty(len(codes), bool)
-        self.dropped[PARTLY_MISSING] += count_rarer_allele(alleles, calls, is_biallelic)
+        found = np.empty((len(codes), 3), np.int64)
+        self.dropped[PARTLY_MISSING] += count_rarer_allele(alleles, calls, found)
+        is_biallelic = found[:, 2] == 0
+        for role, ranks in zip(ALLELES, found[is_biallelic].T, strict=False):
+            self.alleles.setdefault(role, []).extend(names[at] for at in ranks)
         self.dropped[MULTI_ALLELIC] += int((~is_biallelic).sum())
         return calls[is_biallelic], is_biallelic
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -9,7 +10,7 @@ import xarray as xr
 from daskbio.core.errors import InputError, listing
 from daskbio.core.table_layout import name_key
 from daskbio.core.tables import Table
-from daskbio.epistasis.dataset import from_arrays, repeated, with_fields, with_losses
+from daskbio.epistasis.dataset import ALLELES, from_arrays, repeated, with_fields, with_losses
 from daskbio.epistasis.formats.cells import read_sample_rows
 from daskbio.epistasis.formats.columns import (
     FAMILY_NAMES,
@@ -20,7 +21,7 @@ from daskbio.epistasis.formats.columns import (
 from daskbio.epistasis.formats.pedigree import FAMILY, INDIVIDUAL, PEDIGREE_COLUMNS, plink_study
 from daskbio.epistasis.formats.spellings import Counts, Spelling, choose_spelling, is_blank
 
-_COUNTED_ALLELE = re.compile(r"_[^_]+$")
+_RAW_NAME = re.compile(r"(.+)_([^_(]+)(?:\(/(.+)\))?")
 
 
 def read_sample_table(table: Table, not_snps: Collection[str]) -> xr.Dataset:
@@ -83,9 +84,10 @@ def _read_raw(table: Table, names: list[str]) -> xr.Dataset:
         raise InputError(f"{table.path} has no column of genotypes.")
     spelling = choose_spelling(cell for row in table.layout.sample for cell in row[6:])
     cells = read_sample_rows(table, is_call, spelling)
-    ids = np.array(names, object)[is_call]
-    if all(map(_COUNTED_ALLELE.search, ids)):
-        ids[:] = [_COUNTED_ALLELE.sub("", name) for name in ids]
+    snps: dict[str, Any] = {"variant_id": np.array(names, object)[is_call]}
+    parts = [match.groups("") for match in map(_RAW_NAME.fullmatch, snps["variant_id"]) if match]
+    if len(parts) == is_call.sum():
+        snps = dict(zip(("variant_id", *ALLELES), zip(*parts, strict=True), strict=True))
     samples = {name: cells.text[at] for at, name in enumerate(PEDIGREE_COLUMNS)}
-    study = plink_study(table.path, cells.genotype, cells.kept({"variant_id": ids}), samples)
+    study = plink_study(table.path, cells.genotype, cells.kept(snps), samples)
     return with_losses(study, spelling.dropped).assign_attrs(plink_codes=True)

@@ -90,7 +90,7 @@ def _add_record(line: bytes, records: Records, dropped: Counter[str]) -> int | N
     *fixed, calls = line.split(b"\t", _FIXED_COLUMNS)
     if len(fixed) < _FIXED_COLUMNS:
         raise ValueError(_FAULTS[WRONG_WIDTH])
-    chrom, position, name, _, listed = (cell.decode().strip() for cell in fixed[:5])
+    chrom, position, name, reference, listed = (cell.decode().strip() for cell in fixed[:5])
     keys = fixed[-1].strip().upper().split(b":")
     if keys[0] != b"GT":
         if b"GT" in keys:
@@ -102,5 +102,5 @@ def _add_record(line: bytes, records: Records, dropped: Counter[str]) -> int | N
     alternates = [] if listed == "." else listed.split(",")
     if len(alternates) > MOST_ALLELES:
         raise ValueError(f"the record has over {MOST_ALLELES} ALT alleles.")
-    records.add(chrom, int(position), name, alternates)
+    records.add(chrom, int(position), name, reference, alternates)
     return len(line) - len(calls)

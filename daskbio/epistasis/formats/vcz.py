@@ -93,11 +93,13 @@ def read_vcz(path: PathLike) -> xr.Dataset:
         ids = texts(column("variant_id")).tolist()
     except InputError:
         ids = ["."] * genotype.shape[0]
+    alleles = column("variant_allele").tolist()
     records = Records(
         texts(column("contig_id"))[column("variant_contig")].tolist(),
         column("variant_position").tolist(),
         ids,
-        [[a for a in row[1:] if a not in ("", ".")] for row in column("variant_allele").tolist()],
+        [row[0] for row in alleles],
+        [[name for name in row[1:] if name not in ("", ".")] for row in alleles],
     )
     calls = ZarrAlleles(genotype, *records.split()).to_dask()
     study = from_arrays(calls, sample_id=column("sample_id"), **records.snp_keywords())

@@ -92,10 +92,11 @@ def _hash(text: np.ndarray, start: int, stop: int) -> np.uint64:
 
 
 @kernel
-def count_rarer_allele(alleles: np.ndarray, calls: np.ndarray, is_biallelic: np.ndarray) -> int:
+def count_rarer_allele(alleles: np.ndarray, calls: np.ndarray, found: np.ndarray) -> int:
     """Count each SNP's rarer allele, given two codes per sample, of which 0 is missing.
 
-    A tie goes to the higher code. Returns how many calls lack just one of their alleles.
+    A tie goes to the higher code. A row of `found` gets the counted allele, the other one, and
+    how many alleles are neither. Returns how many calls lack just one of their alleles.
     """
     partial = 0
     for snp in range(len(alleles)):
@@ -110,8 +111,9 @@ def count_rarer_allele(alleles: np.ndarray, calls: np.ndarray, is_biallelic: np.
             called += row[at] != 0
             lows += row[at] == low
             highs += row[at] == high
-        is_biallelic[snp] = low == high or lows + highs == called
         rarer = np.uint16(0) if low == high else low if lows < highs else high
+        found[snp, 0], found[snp, 1] = rarer, high if rarer == low else low
+        found[snp, 2] = 0 if low == high else called - lows - highs
         for sample in range(len(copies)):
             first, second = row[2 * sample], row[2 * sample + 1]
             count = np.int8(first == rarer) + np.int8(second == rarer)
