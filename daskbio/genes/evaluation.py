@@ -66,8 +66,8 @@ def evaluate(
     Returns
     -------
     xarray.Dataset
-        ``recall`` and ``precision`` by ``method``, ``case`` and ``r``, and for each ``link`` its
-        ``fold`` and its ``rank`` under each method, with ties averaged.
+        ``recall`` and ``precision`` by ``predictor`` (the method), ``case`` and ``r``, and for
+        each ``link`` its ``fold`` and its ``rank`` under each method, with ties averaged.
     """
     settings = checked_settings(locals())
     check_number("folds", folds, 2, 100, whole=True)
@@ -95,11 +95,11 @@ def evaluate(
     result = _curves(higher, tied, _cases(links, fold_of), diseases * folds + fold_of, top)
     options = {"method": methods, "folds": folds, "top": top, "shuffle": shuffle, "seed": seed}
     return result.assign(
-        rank=(("method", "link"), higher + (tied + 1) / 2),
+        rank=(("predictor", "link"), higher + (tied + 1) / 2),
         fold=("link", fold_of + 1),
         gene=("link", np.array(data.genes.names.ids, object)[genes]),
         disease=("link", np.array(data.diseases.names.ids, object)[diseases]),
-        method=np.array(methods, object),
+        predictor=np.array(methods, object),
     ).assign_attrs(
         genes=links.shape[1],
         dropped=data.dropped,
@@ -156,12 +156,12 @@ def _curves(
     higher: np.ndarray, tied: np.ndarray, cases: list[np.ndarray], query_of: np.ndarray, top: int
 ) -> xr.Dataset:
     ranks, membership = np.arange(1, top + 1), np.array(cases, float).T
-    found = np.stack([hits(higher, tied, r) @ membership for r in ranks], axis=-1)
+    found = np.stack([hits(higher, tied, r) @ membership for r in ranks.tolist()], axis=-1)
     links = np.array([case.sum() for case in cases])
     queries = np.array([len(np.unique(query_of[case])) for case in cases])
     with np.errstate(invalid="ignore"):
         recall, precision = found / links[:, None], found / (queries[:, None] * ranks)
-    dims = "method", "case", "r"
+    dims = "predictor", "case", "r"
     return xr.Dataset(
         {"recall": (dims, recall), "precision": (dims, precision), "links": ("case", links)},
         {"case": np.array(CASES, object), "r": ranks},

@@ -23,7 +23,7 @@ class Explainer:
     def __init__(self, model: Model, queries: Queries) -> None:
         self.model, self.queries, knowledge = model, queries, model.knowledge
         self.cosines = knowledge.similar_linked(queries)
-        self.shared = knowledge.sharing_genes(queries)
+        self.shared = knowledge.sharing_genes(queries).toarray()
         seeds = find_seeds(knowledge, queries, self.cosines)
         both = seeds.own + seeds.similar
         self.seeds = both.toarray()

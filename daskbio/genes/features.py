@@ -11,6 +11,7 @@ _POWER_ITERATIONS = 3
 _NULL_EIGENVALUE = 1e-10
 _ROWS_PER_SUM = 4096
 _FARTHEST_SPREADS = 6
+_MANY_TERMS = 10
 
 
 def inverse_frequency(annotations: csr_array, least: int = 2) -> np.ndarray:
@@ -22,9 +23,9 @@ def inverse_frequency(annotations: csr_array, least: int = 2) -> np.ndarray:
     )
 
 
-def weighted_rows(annotations: csr_array, weights: np.ndarray) -> csr_array:
-    """Weigh the terms, and scale each row to unit length."""
-    weighted = matrices.scaled(annotations, columns=weights)
+def weighted_rows(annotations: csr_array, weights: np.ndarray, power: float = 1) -> csr_array:
+    """Give each term a power of its weight, and scale each row to unit length."""
+    weighted = matrices.with_values(annotations, weights[annotations.indices] ** power)
     return matrices.rows_to_length_one(matrices.where(weighted, weighted.data > 0))
 
 
@@ -33,6 +34,12 @@ def tfidf(annotations: csr_array) -> csr_array:
     weights = inverse_frequency(annotations)
     used = np.flatnonzero(weights)
     return weighted_rows(matrices.compact(annotations[:, used]), weights[used])
+
+
+def is_rich(annotations: csr_array) -> bool:
+    """Tell annotations with many terms per row, such as GO, from labels such as Pfam's."""
+    annotated = int(np.count_nonzero(matrices.row_sizes(annotations)))
+    return annotations.nnz >= _MANY_TERMS * max(1, annotated)
 
 
 def two_way(edges: csr_array) -> csr_array:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, hstack, vstack
+from scipy.sparse import csr_array, eye_array, hstack
 
 from daskbio.core.seeds import generator
 from daskbio.genes import features, matrices
@@ -69,7 +69,7 @@ class DiseaseSpace:
 
     def rows(self, queries: "Queries | DiseaseSpace", sharpness: float = 1) -> csr_array:
         """Return unit rows; a lower `sharpness` gives common terms more say."""
-        rows = features.weighted_rows(queries.terms, self.term_weights**sharpness)
+        rows = features.weighted_rows(queries.terms, self.term_weights, sharpness)
         if not self.traits.shape[1]:
             return rows
         return matrices.rows_to_length_one(matrices.compact(hstack([rows, queries.traits])))
@@ -121,12 +121,16 @@ class Knowledge:
         cosines *= self.is_linked
         return cosines
 
-    def sharing_genes(self, queries: Queries) -> np.ndarray:
+    def sharing_genes(self, queries: Queries) -> csr_array:
         """Count the genes that each query has in common with every other disease."""
-        shared = dense_product(queries.known, self.by_gene)
-        known = np.flatnonzero(queries.diseases != NEW)
-        shared[known, queries.diseases[known]] = 0
+        shared = queries.known @ self.by_gene
+        shared.data[shared.indices == queries.diseases[matrices.entry_rows(shared)]] = 0
         return shared
+
+    @cached_property
+    def by_term(self) -> dict[str, csr_array]:
+        """By source, terms x genes."""
+        return {name: matrices.transposed(terms) for name, terms in self.rare_terms.items()}
 
     @cached_property
     def is_linked(self) -> np.ndarray:
@@ -183,4 +187,6 @@ def rare_terms(annotations: csr_array) -> csr_array:
 def _strongest_edges(network: csr_array) -> csr_array:
     size = max(1, _SCORES_PER_BLOCK // network.shape[0])
     blocks = (network[start : start + size] for start in range(0, network.shape[0], size))
-    return vstack([best_of_rows(block.toarray(), _NETWORK_NEIGHBOURS) for block in blocks])
+    return matrices.stacked(
+        [best_of_rows(block.toarray(), _NETWORK_NEIGHBOURS) for block in blocks]
+    )

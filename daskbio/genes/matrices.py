@@ -1,5 +1,8 @@
 """Small operations on sparse matrices, all float32 with int32 indices."""
 
+import copy
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -15,9 +18,9 @@ def compact(matrix: csr_array) -> csr_array:
 def parts(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the row offsets, columns and values, as kernels take them."""
     return (
-        np.require(matrix.indptr, np.int32, "CW"),
-        np.require(matrix.indices, np.int32, "CW"),
-        np.require(matrix.data, np.float32, "CW"),
+        matrix.indptr.astype(np.int32, copy=False),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data.astype(np.float32, copy=False),
     )
 
 
@@ -42,6 +45,14 @@ def from_entries(
         values = np.maximum.reduceat(weights[order], starts)
     rows, columns = np.divmod(keys[starts], max(1, shape[1]))
     return from_parts((np.searchsorted(rows, np.arange(shape[0] + 1)), columns, values), shape)
+
+
+def stacked(blocks: Sequence[csr_array]) -> csr_array:
+    """Put matrices one below another, without the cost of scipy's checks."""
+    offsets = np.cumsum(np.concatenate([[0], *map(row_sizes, blocks)]))
+    columns = np.concatenate([block.indices for block in blocks])
+    values = np.concatenate([block.data for block in blocks])
+    return from_parts((offsets, columns, values), (len(offsets) - 1, blocks[0].shape[1]))
 
 
 def empty(shape: Shape) -> csr_array:
@@ -72,11 +83,15 @@ def row_of(matrix: csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """Return a matrix of the same entries with other values."""
-    return from_parts((matrix.indptr, matrix.indices, values), matrix.shape)
+    result = copy.copy(matrix)
+    result.data = values.astype(np.float32, copy=False)
+    return result
 
 
 def where(matrix: csr_array, is_kept: np.ndarray) -> csr_array:
     """Return a matrix of only some entries."""
+    if is_kept.all():
+        return matrix
     before = np.zeros(len(is_kept) + 1, np.int32)
     np.cumsum(is_kept, out=before[1:])
     arrays = before[matrix.indptr], matrix.indices[is_kept], matrix.data[is_kept]
@@ -111,17 +126,22 @@ def scaled(
     return with_values(matrix, values)
 
 
+def _row_totals(matrix: csr_array, values: np.ndarray) -> np.ndarray:
+    return np.bincount(entry_rows(matrix), values, matrix.shape[0])
+
+
 def rows_to_sum_one(matrix: csr_array) -> csr_array:
     """Scale each row to sum to 1."""
-    return scaled(matrix, reciprocal(matrix.sum(axis=1)))
+    return scaled(matrix, reciprocal(_row_totals(matrix, matrix.data)))
 
 
 def rows_to_length_one(matrix: csr_array) -> csr_array:
     """Scale each row to unit length."""
-    return scaled(matrix, reciprocal(np.sqrt(with_values(matrix, matrix.data**2).sum(axis=1))))
+    return scaled(matrix, reciprocal(np.sqrt(_row_totals(matrix, matrix.data**2))))
 
 
 def symmetrically_normalised(network: csr_array) -> csr_array:
     """Divide each edge by the root of both its ends' degrees."""
     scale = reciprocal(np.sqrt(network.sum(axis=1)))
-    return scaled(network, scale, scale)
+    # The two scales are multiplied first, so that rounding keeps the symmetry.
+    return with_values(network, scale[entry_rows(network)] * scale[network.indices] * network.data)

@@ -86,12 +86,13 @@ def evaluation_output(evaluation: xr.Dataset) -> Output:
     if best["all"] < baseline + _CLEAR_GAIN:
         verdict += " No method clearly beats popularity at this rank."
     shown = sorted({*(rank for rank in _TABLE_RANKS if rank in ranks), ranks[-1]}, reverse=True)
-    curves = evaluation[["recall", "precision", "links"]].sel(method=list(recall.index), r=shown)
+    curves = evaluation[["recall", "precision", "links"]].sel(predictor=list(recall.index), r=shown)
+    metrics = curves.rename(predictor="method").to_dataframe(["method", "case", "r"]).reset_index()
     return Output(
         title="Gene-disease cross-validation",
         verdict=verdict,
         store=(evaluation, EVALUATION),
-        tables={"metrics.tsv": curves.to_dataframe(["method", "case", "r"]).reset_index()},
+        tables={"metrics.tsv": metrics},
         headline={f"{name}_recall_at_{r}": value for name, value in recall["all"].items()},
         sections=partial(_evaluation_sections, evaluation, recall, r),
         **_shared(evaluation),
@@ -140,6 +141,6 @@ def _evaluation_sections(evaluation: xr.Dataset, recall: pd.DataFrame, r: int) -
         ),
         Section(
             f"Recall at {r}, %",
-            table=(100 * recall).round(1).rename(columns=plot.TITLES).reset_index(),
+            table=(100 * recall).round(1).rename(columns=plot.TITLES).reset_index(names="Method"),
         ),
     ]

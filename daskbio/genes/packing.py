@@ -42,7 +42,7 @@ def unpack(outline: Any, dataset: xr.Dataset, records: Mapping[str, Any]) -> Any
         case list():
             return [unpack(item, dataset, records) for item in outline]
         case {"array": name}:
-            return np.require(dataset.variables[name].data, requirements="CW")
+            return np.require(dataset.variables[name].data, requirements=["C", "W"])
         case {"sparse": name, "shape": shape}:
             arrays = tuple(dataset.variables[f"{name}_{part}"].data for part in _SPARSE_PARTS)
             return matrices.from_parts(arrays, tuple(shape))

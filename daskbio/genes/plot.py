@@ -123,12 +123,12 @@ def _curves(heights: xr.DataArray, places: xr.DataArray) -> list[dict[str, Any]]
             "type": "scatter",
             "mode": "lines",
             "name": method,
-            "x": places.sel(method=method),
-            "y": heights.sel(method=method),
+            "x": places.sel(predictor=method),
+            "y": heights.sel(predictor=method),
             "line": {
                 "color": _METHOD_COLOURS.get(method, COLOURS[-1]),
                 "dash": "dash" if method == "popularity" else "solid",
             },
         }
-        for method in heights["method"].to_numpy()
+        for method in heights["predictor"].to_numpy()
     ]

@@ -8,8 +8,9 @@ from daskbio.genes import matrices
 from daskbio.genes.kernels import selection, sparse
 
 _SCORES_PER_BLOCK = 2**21
-_SCORES_PER_TASK = 2**26
-_LEAST_BLOCK_ROWS = 64
+_SCORES_PER_TASK = 2**25
+_PANEL_ENTRY_COST = 2
+_LEAST_BLOCK_ROWS = _TILE_ROWS = 64
 
 
 def times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
@@ -19,7 +20,7 @@ def times(matrix: csr_array, dense: np.ndarray) -> np.ndarray:
         padded = np.zeros((count, width + -width % sparse.PANEL), np.float32)
         padded[:, :width] = dense
     else:
-        padded = np.require(dense, np.float32, "CW")
+        padded = np.require(dense, np.float32, ["C", "W"])
     out = np.empty((matrix.shape[0], padded.shape[1]), np.float32)
     sparse.times_columns(matrices.parts(matrix), padded, out)
     return out[:, :width]
@@ -33,11 +34,30 @@ def dense_product(left: csr_array, right: csr_array, out: np.ndarray | None = No
     return out
 
 
+def times_transposed(left: csr_array, right: csr_array, out: np.ndarray) -> None:
+    """Write ``left @ right.T``, in one pass over `right` for each panel of rows."""
+    panel = _aligned_zeros(left.shape[1], sparse.PANEL)
+    tile = _aligned_zeros(_TILE_ROWS, sparse.PANEL)
+    sparse.times_transposed(matrices.parts(left), matrices.parts(right), panel, tile, out)
+
+
+def quickest_product(
+    left: csr_array, right: csr_array, right_transposed: csr_array, out: np.ndarray
+) -> None:
+    """Write ``left @ right`` by whichever way touches fewer entries."""
+    scattered = matrices.row_sizes(right)[left.indices].sum()
+    passes = -(-len(out) // sparse.PANEL)
+    if scattered < _PANEL_ENTRY_COST * passes * right.nnz + out.size:
+        dense_product(left, right, out)
+    else:
+        times_transposed(left, right_transposed, out)
+
+
 def best_of_rows(scores: np.ndarray, count: int, skipped: np.ndarray | None = None) -> csr_array:
     """Keep the `count` greatest positive scores of each row, but for its `skipped` column."""
     columns, values = _room(len(scores), count)
     skipped = np.full(len(scores), -1) if skipped is None else skipped.astype(np.int64)
-    selection.best_of_rows(np.require(scores, np.float32, "CW"), skipped, columns, values)
+    selection.best_of_rows(np.require(scores, np.float32, ["C", "W"]), skipped, columns, values)
     return _filled([(columns, values)], scores.shape[1])
 
 
@@ -66,6 +86,13 @@ def _neighbours_of(
         part = slice(start, start + size)
         selection.best_of_rows(block[part] @ rows.T, own[part], columns[part], values[part])
     return columns, values
+
+
+def _aligned_zeros(rows: int, width: int) -> np.ndarray:
+    """Start on a cache line, or every vector read would straddle two."""
+    buffer = np.zeros(rows * width + sparse.PANEL, np.float32)
+    start = -buffer.ctypes.data // buffer.itemsize % sparse.PANEL
+    return buffer[start : start + rows * width].reshape(rows, width)
 
 
 def _room(rows: int, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from daskbio.core.compiler import kernel
 from daskbio.core.vectors import (
     absolute,
     convert,
+    lane,
     load,
     maximum,
     multiply_add,
@@ -22,7 +23,7 @@ UNITS_PER_PASS = 4
 
 @kernel(inline=True)
 def _squash_at(values: np.ndarray, at: int, scale: float) -> None:
-    """Replace a tile's x by sign(x) log2(1 + scale |x|), to within 0.001."""
+    """Replace a tile's x by sign(x) log2(1 + scale |x|), to within 0.002."""
     raw = load(values, at, TILE)
     bits = reinterpret(multiply_add(absolute(raw), scale, np.float32(1)), np.int32)
     exponent = convert((bits >> 23) - 127, np.float32)
@@ -60,13 +61,13 @@ def score_genes(
     paired, queries, genes = pair_features.shape
     for query in range(queries):
         for start in range(0, genes, TILE):
-            for feature in range(len(tile)):
-                if feature < paired:
-                    _copy_tile(pair_features[feature, query], start, tile[feature])
-                else:
-                    _copy_tile(gene_features[feature - paired], start, tile[feature])
+            count = min(TILE, genes - start)
             for feature in range(paired):
+                at = (feature * queries + query) * genes + start
+                _copy_tile(pair_features, at, count, tile, feature)
                 _squash_at(tile, feature * TILE, scales[feature])
+            for feature in range(len(gene_features)):
+                _copy_tile(gene_features, feature * genes + start, count, tile, paired + feature)
             score = splat(np.float32(0), TILE)
             for unit in range(0, len(outputs), UNITS_PER_PASS):
                 first = splat(biases[query, unit], TILE)
@@ -87,9 +88,9 @@ def score_genes(
 
 
 @kernel(inline=True)
-def _copy_tile(row: np.ndarray, start: int, tile: np.ndarray) -> None:
-    if start + TILE <= len(row):
-        store(tile, 0, load(row, start, TILE))
+def _copy_tile(values: np.ndarray, start: int, count: int, tile: np.ndarray, row: int) -> None:
+    if count == TILE:
+        store(tile, row * TILE, load(values, start, TILE))
     else:
-        for gene in range(start, len(row)):
-            tile[gene - start] = row[gene]
+        for at in range(count):
+            tile[row, at] = lane(load(values, start + at, 1), 0)

@@ -20,21 +20,21 @@ class Networks:
 
     genes: csr_array
     diseases: csr_array
-    newcomer_scale: np.ndarray
-    """Each disease's side of the normalisation of an edge to a new disease."""
+    similarity_totals: np.ndarray
+    """Each disease's degree among similar diseases, which normalises an edge to a new one."""
 
     @classmethod
     def of(cls, study: Study, space: DiseaseSpace) -> Self:
         """Average the given networks; similar annotations make one more network of diseases."""
         of_genes = list(map(features.two_way, study.genes.networks.values()))
         of_diseases = list(map(features.two_way, study.diseases.networks.values()))
-        scale = np.zeros(len(study.diseases.names), np.float32)
+        totals = np.zeros(len(study.diseases.names), np.float32)
         if study.diseases.terms or study.diseases.values:
             nearest = nearest_neighbours(space.rows(space), _DISEASE_NEIGHBOURS, "diseases")
             of_diseases.append(features.two_way(nearest))
-            scale = matrices.reciprocal(np.sqrt(of_diseases[-1].sum(axis=1)))
+            totals = of_diseases[-1].sum(axis=1)
         genes = _mean_normalised(of_genes, len(study.genes.names))
-        return cls(genes, _mean_normalised(of_diseases, len(scale)), scale)
+        return cls(genes, _mean_normalised(of_diseases, len(totals)), totals)
 
     def edges_of(self, space: DiseaseSpace, queries: Queries) -> csr_array:
         """Return the queries' rows of D. A new disease is joined to those most like it."""
@@ -44,7 +44,9 @@ class Networks:
             return edges
         nearest = best_of_rows(space.similarities(queries), _DISEASE_NEIGHBOURS)
         own_scale = is_new * matrices.reciprocal(np.sqrt(nearest.sum(axis=1)))
-        return edges + matrices.scaled(nearest, own_scale, self.newcomer_scale)
+        totals = self.similarity_totals[nearest.indices] + nearest.data
+        nearest.data /= np.sqrt(totals)
+        return edges + matrices.scaled(nearest, own_scale)
 
 
 class Paths(NamedTuple):

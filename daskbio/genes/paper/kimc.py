@@ -1,5 +1,6 @@
 """IMC and KIMC: a low-rank map between gene and disease features, fitted to what Katz leaves."""
 
+import operator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from daskbio.genes import features, matrices
 from daskbio.genes.knowledge import Knowledge, Queries
 from daskbio.genes.paper import splitting
 from daskbio.genes.paper.katz import Katz
-from daskbio.genes.paper.side_features import DiseaseMap
+from daskbio.genes.paper.side_features import SHARPNESS, DiseaseMap
 from daskbio.genes.products import times
 
 _DISEASES_PER_TASK = 1024
@@ -44,7 +45,7 @@ class Kimc:
         """Return queries x genes."""
         space, networks = knowledge.space, self.katz.networks
         edges = networks.edges_of(space, queries)
-        profiles = self.diseases.apply(space.rows(queries), edges) @ self.core.T
+        profiles = self.diseases.apply(space.rows(queries, SHARPNESS), edges) @ self.core.T
         completed = profiles.astype(np.float32) @ self.genes.T
         if not self.katz.beta:
             return completed
@@ -61,7 +62,7 @@ def fit_kimc(
 ) -> Kimc:
     """Find Z. X'RY is summed over blocks of diseases, so R itself never exists."""
     space, links, networks = knowledge.space, knowledge.links, katz.networks
-    diseases = disease_map.apply(space.rows(space), networks.diseases)
+    diseases = disease_map.apply(space.rows(space, SHARPNESS), networks.diseases)
     one_step = times(networks.genes, genes)
     walked = [genes, one_step, times(networks.genes, one_step)]
     starts = range(0, len(diseases), _DISEASES_PER_TASK)
@@ -69,7 +70,7 @@ def fit_kimc(
         _target_of_block,
         [(start, diseases[start : start + _DISEASES_PER_TASK]) for start in starts],
         *(knowledge, katz, walked, settings.unlabelled),
-        combine=np.add,
+        combine=operator.add,
         initial=np.zeros((genes.shape[1], diseases.shape[1])),
         step=(step, "target"),
         label="Katz residual",

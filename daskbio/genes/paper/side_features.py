@@ -14,7 +14,9 @@ from daskbio.genes.paper.katz import Networks
 from daskbio.genes.products import times
 from daskbio.genes.study import Study
 
-_SPARSE_RANK, _VALUE_RANK = 100, 20
+_RICH_RANK, _SPARSE_RANK, _LABEL_RANK, _VALUE_RANK = 200, 100, 30, 20
+SHARPNESS = 0.5
+"""Of the disease descriptions in Y; see `DiseaseSpace.rows`."""
 
 
 @dataclass
@@ -28,7 +30,7 @@ class DiseaseMap:
     @classmethod
     def of(cls, space: DiseaseSpace, networks: Networks, seed: int) -> Self:
         """Find the singular vectors of the descriptions and of D, and orthonormalise them."""
-        sources = space.rows(space), networks.diseases
+        sources = space.rows(space, SHARPNESS), networks.diseases
         random = generator(seed, "disease features")
         maps = [features.loadings(source, _SPARSE_RANK, random) for source in sources]
         columns = [times(source, axes) for source, axes in zip(sources, maps, strict=True)]
@@ -46,7 +48,10 @@ def gene_features(study: Study, networks: Networks, seed: int) -> np.ndarray:
     """Return X."""
     sources = [study.ontology.with_ancestors(terms) for terms in study.genes.terms.values()]
     items = [
-        *((features.tfidf(terms), _SPARSE_RANK) for terms in sources),
+        *(
+            (features.tfidf(terms), _RICH_RANK if features.is_rich(terms) else _LABEL_RANK)
+            for terms in sources
+        ),
         (networks.genes, _SPARSE_RANK),
         *((features.standardised(v.numbers), _VALUE_RANK) for v in study.genes.values.values()),
     ]

@@ -87,7 +87,7 @@ def _draw_rivals(
     weights[known] = 0
     # A disease linked to every gene has no rival; any draw is as good as another.
     weights[~weights.any(axis=1)] = 1
-    running = np.cumsum(weights, axis=1, dtype=np.float64)
+    running = np.cumsum(weights.astype(np.float64), axis=1)
     totals = running[:, -1:]
     marks = (np.arange(_RIVALS) + random.random((len(weights), 1))) / _RIVALS * totals
     rivals = np.array(

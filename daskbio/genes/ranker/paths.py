@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from daskbio.genes import matrices
 from daskbio.genes.knowledge import Knowledge, Queries
-from daskbio.genes.products import best_of_rows, dense_product, times
+from daskbio.genes.products import best_of_rows, dense_product, quickest_product
 
 _SIMILAR_DISEASES, _CLOSEST_DISEASES = 100, 10
 _DIRECT_SCALES = (1e3, 1e3, 1e2, 1.0, 5.0, 1e2, 1.0, 1.0)
@@ -45,7 +45,7 @@ def path_scales(knowledge: Knowledge, networks: dict[str, csr_array]) -> list[fl
         *_DIRECT_SCALES,
         *[_STEP_SCALE] * (3 * len(knowledge.neighbours)),
         *[_TWO_STEP_SCALE] * (2 * len(networks)),
-        *[1.0, 1.0, _TERM_SCALE, _TERM_SCALE] * len(knowledge.rare_terms),
+        *[1.0, _TERM_SCALE] * (2 * len(knowledge.rare_terms)),
     ]
 
 
@@ -64,19 +64,23 @@ def write_paths(
     cosines = knowledge.similar_linked(queries)
     seeds = find_seeds(knowledge, queries, cosines)
     _write_direct(knowledge, queries, cosines, seeds, hidden, out)
-    free = iter(out[len(_DIRECT_SCALES) :])
-    stepped = {
-        name: [dense_product(seed, edges, next(free)) for seed in seeds]
-        for name, edges in knowledge.neighbours.items()
-    }
-    for name, network in networks.items():
-        _write_products(network, stepped[name][:2], [next(free), next(free)])
+    count, free = len(cosines), out[len(_DIRECT_SCALES) :].reshape(-1, out.shape[2])
+
+    def take(features: int) -> np.ndarray:
+        nonlocal free
+        taken, free = free[: features * count], free[features * count :]
+        return taken
+
+    stacked = matrices.stacked(seeds)
+    for edges in knowledge.neighbours.values():
+        dense_product(stacked, edges, take(3))
+    for network in networks.values():
+        for seed in (seeds.own, seeds.similar):
+            quickest_product(seed @ network, network, network, take(1))
     for name, terms in knowledge.rare_terms.items():
-        rarity = knowledge.term_rarity[name]
-        weights = [dense_product(seed, terms) * rarity for seed in seeds[:2]]
-        # The logarithm makes several weak terms count for more than one strong one.
-        damped = [np.log1p(weight * np.float32(2 * _TERM_SCALE)) for weight in weights]
-        _write_products(terms, [*damped, *weights], [next(free) for _ in range(4)])
+        for seed in (seeds.own, seeds.similar):
+            weights = _term_weights(seed, terms, knowledge.term_rarity[name])
+            quickest_product(weights, knowledge.by_term[name], terms, take(2))
     known, described = matrices.row_sizes(queries.known), matrices.row_sizes(queries.terms)
     summary = np.log1p(known), known == 0, np.log1p(described), cosines.max(axis=1)
     return np.column_stack(summary).astype(np.float32)
@@ -105,13 +109,18 @@ def _write_direct(
     if hidden is not None:
         degree[np.arange(len(hidden)), hidden] -= 1
     np.minimum(degree, 1, out=is_linked)
-    by_disease = [knowledge.sharing_genes(queries), cosines, cosines * cosines * cosines]
-    _write_products(knowledge.by_gene, by_disease, [shared, mean_cosine, cubed_cosines])
-    mean_cosine /= np.maximum(degree, 1)
+    mean_cosine[:] = cubed_cosines[:] = 0
+    by_gene, linked = knowledge.by_gene, np.flatnonzero(knowledge.degrees)
+    of_links, starts = cosines[:, by_gene.indices], by_gene.indptr[linked]
+    total = np.add.reduceat(of_links, starts, axis=1)
+    mean_cosine[:, linked] = total / np.maximum(degree[:, linked], 1)
+    cubed_cosines[:, linked] = np.add.reduceat(of_links * of_links * of_links, starts, axis=1)
+    dense_product(knowledge.sharing_genes(queries), knowledge.links, shared)
 
 
-def _write_products(matrix: csr_array, inputs: list[np.ndarray], outs: list[np.ndarray]) -> None:
-    """Write each ``input @ matrix.T``, in one pass over the matrix."""
-    products = times(matrix, np.concatenate(inputs).T).T
-    for number, out in enumerate(outs):
-        out[:] = products[number * len(out) : (number + 1) * len(out)]
+def _term_weights(seed: csr_array, terms: csr_array, rarity: np.ndarray) -> csr_array:
+    """Return the seeds' weight on each term: damped rows, then plain ones."""
+    weights = matrices.scaled(seed @ terms, columns=rarity)
+    # The logarithm makes several weak terms count for more than one strong one.
+    damped = matrices.with_values(weights, np.log1p(weights.data * np.float32(2 * _TERM_SCALE)))
+    return matrices.stacked([damped, weights])

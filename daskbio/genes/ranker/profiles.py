@@ -48,7 +48,7 @@ class Profiles:
     def predict(
         self, knowledge: Knowledge, queries: Queries
     ) -> tuple[list[np.ndarray], np.ndarray]:
-        """Return features x queries x directions for each embedding, and features of the queries."""
+        """Return features x queries x directions by embedding, and features of the queries."""
         space = knowledge.space
         inputs = space.rows(queries, DISEASE_SHARPNESS) @ self.disease_axes
         profiles = inputs @ self.coefficients

@@ -19,7 +19,6 @@ FEW_COLUMNS = 10
 DISEASE_SHARPNESS = 0.25
 
 _FEW_TERMS = 64
-_MANY_TERMS_PER_GENE = 10
 _RICH_RANK, _NETWORK_RANK, _PLAIN_RANK, _DISEASE_RANK = 368, 96, 32, 368
 _TERM_NEIGHBOURS, _VALUE_NEIGHBOURS = 100, 50
 _COMMON_SHARE, _NEVER_COMMON = 0.1, 200
@@ -55,8 +54,7 @@ class Sources:
         for name, direct in study.genes.terms.items():
             terms = study.ontology.with_ancestors(direct)
             rows, counts = features.tfidf(terms), matrices.row_sizes(terms)
-            is_rich = counts[counts > 0].mean() >= _MANY_TERMS_PER_GENE
-            to_embed.append((rows, _RICH_RANK if is_rich else _PLAIN_RANK))
+            to_embed.append((rows, _RICH_RANK if features.is_rich(terms) else _PLAIN_RANK))
             summaries += [np.log1p(counts), counts > 0]
             if rows.shape[1] > _FEW_TERMS or rows.shape[0] <= _NEVER_COMMON:
                 rare[name] = rare_terms(terms)
