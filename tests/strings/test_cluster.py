@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
+from sklearn.metrics import adjusted_rand_score
+
+from daskbio import InputError, sequences, strings
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"k": 20},
+        {"k": 20, "normalize": True},
+        {"k": 20, "method": "medoid"},
+        {"normalize": True},
+    ],
+)
+@pytest.mark.parametrize("either_strand", [False, True])
+def test_strands_are_recovered(options, either_strand):
+    reads = strings.simulate(strands=20, either_strand=either_strand)
+    result = strings.cluster(reads, either_strand=either_strand, **options)
+    assert adjusted_rand_score(reads.cluster, result.assignment) == 1
+    assert strings.consensus(reads, group_by=result, length=110).confidence.median() > 0.99
+    assert strings.assign(reads, result).distance.equals(result.distance)
+
+
+def test_soft_centres():
+    reads = strings.simulate(strands=3, length=20)
+    assert set(strings.cluster(reads, 3, method="soft").sequence.values) == set(reads.truth.values)
+
+
+def test_many_clusters_are_seeded_from_the_index():
+    reads = strings.simulate(strands=400, reads=9)
+    assert adjusted_rand_score(reads.cluster, strings.cluster(reads, 400).assignment) > 0.999
+
+
+@given(
+    st.lists(st.text("aé字", max_size=8), min_size=1, max_size=12), st.sampled_from([None, 1, 3])
+)
+def test_distances_are_true_and_repeats_stay_together(texts, k):
+    k = k and min(k, len(set(texts)))
+    result = strings.cluster(texts * 2, k)
+    labels = result.assignment.values
+    assert (labels[: len(texts)] == labels[len(texts) :]).all()
+    own = result.sequence.sel(cluster=labels).values
+    assert result.distance.values.tolist() == list(map(Levenshtein.distance, texts * 2, own))
+    if k:
+        nearest = [min(Levenshtein.distance(t, c) for c in result.sequence.values) for t in texts]
+        assert result.distance.values.tolist() == nearest * 2
+    weighted = strings.cluster(texts, k, weights=[2] * len(texts))
+    assert weighted.sequence.equals(result.sequence)
+
+
+def test_an_outlier_gets_its_own_cluster():
+    texts = sequences.to_strings(strings.simulate(strands=2))
+    assert strings.cluster([*texts, "ACGT" * 5000]).members.values.tolist() == [10, 10, 1]
+
+
+def test_bad_requests_are_named():
+    with pytest.raises(InputError, match="only 2 distinct"):
+        strings.cluster(["a", "b", "a"], 3)
+    with pytest.raises(InputError, match="not both"):
+        strings.cluster(["a"], 1, radius=0.1)
+    with pytest.raises(InputError, match="other strings"):
+        strings.median(["a", "b"], group_by=strings.cluster(["a"]))
+
+
+def test_assign_to_plain_strings():
+    result = strings.assign(["kitten", "mutton", "sitting"], ["mitten", "sitting", "unused"])
+    assert result.assignment.values.tolist() == ["1", "1", "2"]
+    assert result.members.values.tolist() == [2, 1, 0]
+
+
+def test_pooled_nanopore_reads(shared):
+    reads = pd.read_table(shared / "strings/cnr_reads.tsv.gz").sample(frac=1, random_state=0)
+    result = strings.cluster(reads["sequence"])
+    assert adjusted_rand_score(reads["cluster"], result.assignment) >= 0.999
+
+
+def test_bacterial_genera(shared):
+    genes = pd.read_table(shared / "strings/16s_genera.tsv.gz")
+    result = strings.cluster(genes["sequence"], 30)
+    assert adjusted_rand_score(genes["genus"], result.assignment) >= 0.975
+    assert result.total_distance.sum() < 20578
+
+
+def test_the_picture_keeps_clusters_apart():
+    points = strings.embed(strings.cluster(strings.simulate(strands=8)))
+    for places in (points.plane.values, points.space.values):
+        gaps = np.linalg.norm(places[:, None] - places[points.is_center.values], axis=2)
+        nearest = points.cluster.values[points.is_center.values][gaps.argmin(axis=1)]
+        assert (nearest == points.cluster.values).all()
