@@ -33,7 +33,11 @@ for name, contacts in maps.items():
         if optimizer == "xnadam":
             view = hic.plot.structure(max(fits, key=lambda fit: fit.attrs["dscc"]))
             views.append(
-                view.update_layout(title=name, height=360, updatemenus=[{"visible": False}])
+                view.update_layout(
+                    title={"text": name, "x": 0.4, "y": 0.9},
+                    height=360,
+                    updatemenus=[{"visible": False}],
+                )
             )
 runs = pd.DataFrame(rows)[["chromosome", "optimizer", *METRICS, "steps"]]
 means = runs.groupby(["optimizer", "chromosome"], sort=False).mean()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpbtrf, dpbtrs
@@ -82,7 +82,7 @@ class CountLoss:
         own = np.arange(size)
         partner = own + np.arange(1, min(_BANDS, size - 1) + 1)[:, None]
         is_inside, partner = partner < size, np.minimum(partner, size - 1)
-        squared = sum((axis[partner] - axis) ** 2 for axis in coordinates.T)
+        squared = np.sum([(axis[partner] - axis) ** 2 for axis in coordinates.T], axis=0)
         mean = self.bias * self.bias[partner] * np.exp(np.minimum(law.log_rate(squared), 40))
         softened = squared + law.softening
         tangent = 2 * (law.slope + 2 * law.bend * (np.log(softened) - law.centre))
@@ -112,7 +112,7 @@ def _hierarchical(
     survey: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     sums, forces = np.zeros(counts.SUMS), np.zeros(points.shape, np.float32)
-    shared = (new_panel(len(points)), points, terms, survey, forces, sums)
+    shared: tuple[Any, ...] = (new_panel(len(points)), points, terms, survey, forces, sums)
     counts.add_pixels(*block, *shared)
     cells = (tree.order, tree.ranges, tree.spheres, size_effect)
     add_far_field(first_leaf, last_leaf, *cells, *shared)

@@ -46,7 +46,7 @@ def fit_distances(
 ) -> DistanceFit:
     """Fit a map. L-BFGS needs a `start`; the paper's optimisers begin at random."""
     plain, floored = floored_frequencies(matrix, beads)
-    search = []
+    search: list[float] = []
     if factor is None:
         if (stride := math.ceil(math.sqrt(matrix.pixels / MOST_PAIRS))) > 1:
             # Every few bins have the same frequencies as all, and so the same best factor.

@@ -23,21 +23,32 @@ def check_resampling(balanced: Balanced) -> None:
 
 
 def uncertainty(
-    balanced: Balanced, coordinates: np.ndarray, recipe: Recipe, replicates: int
+    balanced: Balanced,
+    coordinates: np.ndarray,
+    shared: np.ndarray | slice,
+    recipe: Recipe,
+    replicates: int,
 ) -> np.ndarray:
-    """Return each bin's root mean square deviation, over the radius of gyration."""
-    deviations = balanced.matrix.run_each(
-        _replicate, range(replicates), balanced.beads, coordinates, recipe, step="resampling"
-    )
+    """Return each bin's root mean square deviation, over the radius of gyration.
+
+    `shared` picks the usable bins of the map that `coordinates` are of.
+    """
+    common = (balanced.beads, coordinates, shared, recipe)
+    deviations = balanced.matrix.run_each(_replicate, range(replicates), *common, step="resampling")
     return np.sqrt(np.mean(np.square(deviations), axis=0))
 
 
 def _replicate(
-    matrix: Matrix, number: int, beads: Beads, reference: np.ndarray, recipe: Recipe
+    matrix: Matrix,
+    number: int,
+    beads: Beads,
+    reference: np.ndarray,
+    shared: np.ndarray | slice,
+    recipe: Recipe,
 ) -> np.ndarray:
     seed = int(generator(recipe.seed, "replicate", number).integers(2**31))
     fit = fit_map(matrix.transform(_resampled, seed), beads, True, replace(recipe, seed=seed))
-    return superpose(fit.coordinates, reference).deviation
+    return superpose(fit.coordinates[shared], reference).deviation
 
 
 def _resampled(block: Block, seed: int) -> Block:

@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from daskbio.core.errors import InputError, check_number
@@ -14,7 +15,7 @@ from daskbio.hic.ensemble import MOST_REPLICATES, check_resampling, uncertainty
 from daskbio.hic.fitting import Recipe, choose_method, fit_map
 from daskbio.hic.held_out import Reference, split_map
 from daskbio.hic.matrix import load_matrix
-from daskbio.hic.reading import as_contacts
+from daskbio.hic.reading import as_contacts, cut
 from daskbio.hic.reconstruct import reconstruct
 from daskbio.hic.scores import paper_scores, straight_line
 from daskbio.hic.structures import as_structure, match_bins, on_all_bins, positions
@@ -83,6 +84,7 @@ def evaluate(
             seed=seed,
         )
     structure = as_structure(structure)
+    contacts = _within_span(contacts, structure)
     recipe = _recipe(structure, method, balance, seed)
     matrix, bins = load_matrix(contacts), Bins.of(contacts)
     balanced = balance_map(matrix, bins, recipe.balance, recipe.min_coverage)
@@ -95,6 +97,8 @@ def evaluate(
     scores |= _correlations("all_pairs", balanced, coordinates, placed)
     notes = [*structure.attrs.get("notes", []), *contacts.attrs.get("notes", []), *balanced.notes]
     is_repeatable = recipe.method != "auto" or method is not None
+    if is_repeatable:
+        recipe = replace(recipe, method=choose_method(matrix, bins, balanced, recipe)[0])
 
     if other is not None:
         with job("held-out map"):
@@ -110,9 +114,7 @@ def evaluate(
             "The structure's method is unknown, so it cannot be refitted to half the reads. Give "
             "its result folder, --method, or a second map as --held-out."
         )
-    if is_repeatable:
-        recipe = replace(recipe, method=choose_method(matrix, bins, balanced, recipe)[0])
-    if other is None and balanced.is_raw and is_repeatable:
+    else:
         try:
             half, rest = split_map(matrix, bins, recipe.balance, recipe.min_coverage, seed)
             fit = fit_map(half.matrix, half.beads, True, recipe)
@@ -125,13 +127,13 @@ def evaluate(
         replicates = _USUAL_REPLICATES if balanced.is_raw and is_repeatable and not is_known else 0
     if replicates:
         check_resampling(balanced)
+    if replicates and not is_repeatable:
+        notes.append("No uncertainty is given, as the structure's method is unknown.")
+    elif replicates:
         row = balanced.rows_among(placed)
-        if (row < 0).any() or not is_repeatable:
-            notes.append("No uncertainty: the structure was not fitted to this map's usable bins.")
-        else:
-            spread = uncertainty(balanced, coordinates[row], recipe, replicates)
-            spread = on_all_bins(spread, own[row], structure.sizes["bin"])
-            structure = structure.assign(uncertainty=("bin", spread))
+        spread = uncertainty(balanced, coordinates[row[row >= 0]], row >= 0, recipe, replicates)
+        spread = on_all_bins(spread, own[row[row >= 0]], structure.sizes["bin"])
+        structure = structure.assign(uncertainty=("bin", spread))
     result = structure.drop_dims("metric", errors="ignore").assign(
         metric=np.array(list(scores), object),
         value=("metric", [value for value, _ in scores.values()]),
@@ -145,6 +147,19 @@ def evaluate(
         dropped={**contacts.attrs.get("dropped", {}), **balanced.dropped},
         notes=list(dict.fromkeys(notes)),
     )
+
+
+def _within_span(contacts: xr.Dataset, structure: xr.Dataset) -> xr.Dataset:
+    """Cut a larger map down to the structure's region, so that refits are of that region."""
+    is_placed = np.zeros(contacts.sizes["bin"], bool)
+    is_placed[match_bins(structure, contacts)[1]] = True
+    chromosome = Bins.of(contacts).chromosome
+    follows = pd.Series(is_placed).groupby(chromosome).cummax().to_numpy()
+    precedes = pd.Series(is_placed[::-1]).groupby(chromosome[::-1]).cummax().to_numpy()[::-1]
+    is_whole = structure.sizes["bin"] == len(is_placed) or not structure.attrs.get(
+        "bins_named", True
+    )
+    return contacts if is_whole else cut(contacts, follows & precedes)
 
 
 def _recipe(structure: xr.Dataset, method: str | None, balance: str | None, seed: int) -> Recipe:

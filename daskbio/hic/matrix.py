@@ -46,8 +46,8 @@ class Block(NamedTuple):
         return cls(
             int(first_row),
             np.concatenate([[0], np.cumsum(lengths)]),
-            np.require(columns, np.int32, "CW"),
-            np.require(values, np.float32, "CW"),
+            np.require(columns, np.int32, ["C", "W"]),
+            np.require(values, np.float32, ["C", "W"]),
         )
 
     def rows(self) -> np.ndarray:
@@ -237,7 +237,9 @@ def _merge(
     block = _cut(sources, *rows)
     slots, lengths = np.full(len(new_bin), -1, np.int32), np.zeros(len(new_bin), np.int64)
     columns, values = np.empty_like(block.columns), np.zeros(len(block.values), np.float32)
-    count = merge_bins(*block, np.require(new_bin, np.int32, "CW"), slots, lengths, columns, values)
+    count = merge_bins(
+        *block, np.require(new_bin, np.int32, ["C", "W"]), slots, lengths, columns, values
+    )
     columns.resize(count, refcheck=False)
     values.resize(count, refcheck=False)
     return Block.of(new_rows[0], lengths[slice(*new_rows)], columns, values)
@@ -260,7 +262,7 @@ def _lengths(block: Block) -> np.ndarray:
 
 def _times(block: Block, vector: np.ndarray) -> np.ndarray:
     product = np.zeros(len(vector))
-    multiply(*block, np.require(vector, np.float64, "CW"), product)
+    multiply(*block, np.require(vector, np.float64, ["C", "W"]), product)
     return product
 
 

@@ -19,12 +19,6 @@ _CHROMOSOME_COLOURS = (
     *COLOURS,
     *("#e6194b", "#3cb44b", "#bfb500", "#000075", "#9a6324", "#469990", "#800000", "#f032e6"),
 )
-_SCENE = {
-    **{f"{axis}axis": {"visible": False} for axis in AXES},
-    "aspectmode": "data",
-    "camera": {"eye": {"x": 1.1, "y": 1.1, "z": 0.8}},
-}
-_VIEW = {"scene": _SCENE, "height": 620, "margin": {"l": 0, "r": 0, "t": 30, "b": 0}}
 
 
 def structure(result: xr.Dataset, *, track: PathLike | None = None) -> Figure:
@@ -55,7 +49,9 @@ def structure(result: xr.Dataset, *, track: PathLike | None = None) -> Figure:
         for name, style in styles.items()
     ]
     menu = {"type": "buttons", "direction": "right", "x": 0, "xanchor": "left", "y": 1.05}
-    return figure([_chain(table, line=first)], updatemenus=[{**menu, "buttons": buttons}], **_VIEW)
+    return figure(
+        [_chain(table, line=first)], updatemenus=[{**menu, "buttons": buttons}], **_view(table)
+    )
 
 
 def superposition(comparison: xr.Dataset) -> Figure:
@@ -79,7 +75,7 @@ def superposition(comparison: xr.Dataset) -> Figure:
             ("reference", fixed, COLOURS[1]),
         )
     ]
-    return figure(chains, **_VIEW)
+    return figure(chains, **_view(pd.concat([moved, fixed])))
 
 
 def maps(result: xr.Dataset) -> Figure:
@@ -203,11 +199,27 @@ def _need(result: xr.Dataset, name: str) -> np.ndarray:
     return result[name].to_numpy()
 
 
+def _view(table: pd.DataFrame) -> dict[str, Any]:
+    """Return the layout of a cube that holds the structure however it is turned."""
+    places = table[list(AXES)].dropna().to_numpy()
+    centre = (places.min(axis=0) + places.max(axis=0)) / 2
+    radius = np.linalg.norm(places - centre, axis=1).max()
+    scene = {
+        **{
+            f"{axis}axis": {"visible": False, "range": [middle - radius, middle + radius]}
+            for axis, middle in zip(AXES, centre.tolist(), strict=True)
+        },
+        "aspectmode": "cube",
+        "camera": {"eye": {"x": 0.85, "y": 0.85, "z": 0.6}},
+    }
+    return {"scene": scene, "height": 620, "margin": {"l": 0, "r": 0, "t": 30, "b": 0}}
+
+
 def _implied_map(result: xr.Dataset, members: np.ndarray) -> np.ndarray:
     """Return the mean contact between tiles, up to a constant, from a few bins of each."""
     from daskbio.hic.count_loss import Law
 
-    squared = sum((axis[:, None] - axis) ** 2 for axis in members.reshape(-1, 3).T)
+    squared = np.sum([(axis[:, None] - axis) ** 2 for axis in members.reshape(-1, 3).T], axis=0)
     if "law" in result.attrs:
         rates = np.exp(Law(*result.attrs["law"]).log_rate(squared))
     else:

@@ -25,6 +25,8 @@ from daskbio.hic.regions import UNNAMED, region_name, select_bins
 FORMATS = ("auto", "cool", "hic", *TEXT_FORMATS)
 _BY_SUFFIX = {".cool": "cool", ".mcool": "cool", ".hic": "hic"}
 _LARGEST_VALUE = 1e30
+_Parts = tuple[pd.DataFrame, Iterator[Pixels], dict[str, Any]]
+"""Bins, their sorted pixels, and attributes that reading those pixels completes."""
 
 
 @operation
@@ -146,6 +148,12 @@ def as_contacts(
     return assemble(*_select(read_dataset(contacts, Request(region, resolution)), region, 1))
 
 
+def cut(contacts: xr.Dataset, chosen: np.ndarray) -> xr.Dataset:
+    """Return the contacts among the bins of a mask."""
+    source = read_dataset(contacts, Request())
+    return assemble(*_restrict(source, source.bins, chosen, 1))
+
+
 def _is_store(path: PathLike) -> bool:
     return is_url(path) or Path(path).expanduser().is_dir()
 
@@ -163,15 +171,15 @@ def _open(path: PathLike, format: str, request: Request) -> Source:
     return read_text(path, format, request)
 
 
-def _select(
-    source: Source, region: str | None, coarsen: int
-) -> tuple[pd.DataFrame, Iterator[Pixels], dict[str, Any]]:
-    """Return the chosen bins, their sorted pixels, and attributes that reading those completes."""
+def _select(source: Source, region: str | None, coarsen: int) -> _Parts:
     check_number("coarsen", coarsen, 1, 10**6, whole=True)
     bins = source.bins
     if region is not None and (bins["chrom"] == UNNAMED).all():
         bins = bins.assign(chrom=region_name(region))
-    chosen = select_bins(bins, region)
+    return _restrict(source, bins, select_bins(bins, region), coarsen)
+
+
+def _restrict(source: Source, bins: pd.DataFrame, chosen: np.ndarray, coarsen: int) -> _Parts:
     bins = bins[chosen].reset_index(drop=True)
     opens = (bins.groupby("chrom", sort=False).cumcount() % coarsen == 0).to_numpy()
     check_size(int(opens.sum()))

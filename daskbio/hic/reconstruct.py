@@ -111,7 +111,7 @@ def reconstruct(
         repeat = replace(
             recipe, method=chosen, factor=facts["factor"] if chosen == "3dmax" else None
         )
-        spread = uncertainty(balanced, coordinates, repeat, replicates)
+        spread = uncertainty(balanced, coordinates, slice(None), repeat, replicates)
         variables["uncertainty"] = ("bin", on_all_bins(spread, balanced.kept, len(bins.start)))
     attributes = {
         "method": chosen,

@@ -138,7 +138,7 @@ def _match_by_order(
     both: tuple[xr.Dataset, xr.Dataset], placed: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     if both[0].sizes["bin"] == both[1].sizes["bin"]:
-        shared = np.intersect1d(*placed)
+        shared = np.intersect1d(placed[0], placed[1])
         placed = [shared, shared]
     if not LEAST_BINS <= len(placed[0]) == len(placed[1]):
         raise InputError(

@@ -12,6 +12,8 @@ from daskbio.hic.pairs import Pairs
 
 FACTORS = tuple(round(0.1 * step, 1) for step in range(1, 21))
 _MEAN_TARGET = 10.0
+_WIDEST_RATIO = 1e8
+"""Of a frequency to the mean; powers of more would overflow single precision."""
 
 
 def floored_frequencies(matrix: Matrix, beads: Beads) -> tuple[Matrix, Matrix]:
@@ -27,7 +29,7 @@ def floored_frequencies(matrix: Matrix, beads: Beads) -> tuple[Matrix, Matrix]:
 
 def target_scales(plain: Matrix, factors: tuple[float, ...]) -> np.ndarray:
     """Return for each factor the ``scale`` of the targets ``scale * frequency^-factor``."""
-    return _MEAN_TARGET * plain.pixels / sum(plain.map(_power_sums, factors))
+    return _MEAN_TARGET * plain.pixels / np.sum(list(plain.map(_power_sums, factors)), axis=0)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Targets:
 
 def _balanced(block: Block, bias: np.ndarray) -> Block:
     values = block.values / (bias.take(block.rows()) * bias.take(block.columns))
-    return block._replace(values=values.astype(np.float32))
+    return block._replace(values=values.clip(1 / _WIDEST_RATIO, _WIDEST_RATIO).astype(np.float32))
 
 
 def _neighbour_values(block: Block) -> np.ndarray:

@@ -83,3 +83,11 @@ def test_coordinates_without_names_match_by_order(fitted, tmp_path):
     assert error(tmp_path / "all.txt", fitted) < 1e-9
     with pytest.raises(InputError, match="50 and 260"):
         hic.compare(tmp_path / "some.txt", fitted)
+
+
+def test_a_region_is_scored_on_that_region_of_a_larger_map(chain):
+    structure = hic.reconstruct(chain, region="chr2:200k-1.2M")
+    expected = hic.evaluate(chain, structure, region="chr2:200k-1.2M", replicates=0)
+    np.testing.assert_array_equal(
+        hic.evaluate(chain, structure, replicates=0).value, expected.value
+    )

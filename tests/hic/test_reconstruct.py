@@ -129,3 +129,18 @@ def test_a_dense_raw_map_gets_the_model_that_predicts_better(shared):
     structure = hic.reconstruct(shared / "hic" / "yeast_10kb.cool", region="I,II,III")
     assert (structure.method, structure.balance) == ("3dmax", "stored")
     assert "held-out" in structure.reason
+
+
+@pytest.mark.parametrize("method", ["counts", "3dmax"])
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        np.ones((30, 30)),
+        np.eye(30, k=1),
+        np.triu(10 ** np.random.default_rng(0).uniform(-12, 12, (30, 30))),
+        random_map(30) * 1e12,
+    ],
+)
+def test_degenerate_maps_give_finite_results(matrix, method):
+    found = hic.evaluate(hic.from_matrix(matrix), method=method, replicates=0)
+    assert np.isfinite(found.value).all() and found["x"].count() >= 5

@@ -36,10 +36,8 @@ def read_dense(table: Table, request: Request) -> Source:
             f"{table.path} has {table.width:,} columns and {size:,} rows or more, so it is not a "
             "square matrix. If it has another layout, name it with --format."
         )
-    for column in leading[labels:]:
-        entries.append(
-            np.arange(size) + skipped, np.full(size, column), table.numbers(head[column])
-        )
+    for own in leading[labels:]:
+        entries.append(np.arange(size) + skipped, np.full(size, own), table.numbers(head[own]))
     pixels = (
         Pixels(
             row[row >= skipped] - skipped, column[row >= skipped] - labels, values[row >= skipped]

@@ -19,7 +19,7 @@ from daskbio.hic.formats.source import (
 )
 from daskbio.hic.regions import select_bins
 
-_CELLS_PER_QUERY = 2**24
+_CELLS_PER_QUERY = 2**23
 
 
 def read_juicer(path: PathLike, request: Request) -> Source:
@@ -45,20 +45,26 @@ def read_juicer(path: PathLike, request: Request) -> Source:
 
 
 def _pixels(handle: Any, bins: pd.DataFrame, path: PathLike) -> Iterator[Pixels]:
-    chromosomes = [part for _, part in bins.groupby("chrom", sort=False)]
     try:
-        for rows, columns in combinations_with_replacement(chromosomes, 2):
-            height = max(1, _CELLS_PER_QUERY // len(columns))
-            for at in range(0, len(rows), height):
-                band = rows.iloc[at : at + height]
-                right = columns.iloc[at:] if rows is columns else columns
-                query = handle.fetch(_bed(band), _bed(right), count_type=float, query_type="BED")
-                found = query.to_coo()
-                first, second = found.row + band.index[0], found.col + right.index[0]
-                yield Pixels(first, second, np.asarray(found.data))
+        for ranges, first_row, first_column in _queries(bins, handle.nbins()):
+            found = handle.fetch(*ranges, count_type=float, query_type="BED").to_coo()
+            yield Pixels(found.row + first_row, found.col + first_column, np.asarray(found.data))
     except RuntimeError as error:
         raise InputError(f"The pixels of {path} cannot be read: {error}") from error
 
 
-def _bed(bins: pd.DataFrame) -> str:
-    return f"{bins['chrom'].iloc[0]}\t{bins['start'].iloc[0]}\t{bins['end'].iloc[-1]}"
+def _queries(bins: pd.DataFrame, bins_in_file: int) -> Iterator[tuple[list[str], int, int]]:
+    """Cover the upper triangle with rectangles that fit in memory; also give their corners."""
+    if len(bins) == bins_in_file and len(bins) ** 2 <= 2 * _CELLS_PER_QUERY:
+        yield [], 0, 0
+        return
+    chromosomes = [part.to_records() for _, part in bins.groupby("chrom", sort=False)]
+    for rows, columns in combinations_with_replacement(chromosomes, 2):
+        height = max(1, _CELLS_PER_QUERY // len(columns))
+        for at in range(0, len(rows), height):
+            band, right = rows[at : at + height], columns[at:] if rows is columns else columns
+            yield [_bed(band), _bed(right)], int(band["index"][0]), int(right["index"][0])
+
+
+def _bed(bins: np.ndarray) -> str:
+    return f"{bins['chrom'][0]}\t{bins['start'][0]}\t{bins['end'][-1]}"

@@ -18,7 +18,8 @@ def read_array(matrix: Any, request: Request, chrom: str) -> Source:
     if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
         raise InputError(f"A contact matrix must be square, and this has the shape {matrix.shape}.")
     if isinstance(matrix, np.ndarray):
-        pixels = Pixels(*np.nonzero(matrix), matrix[matrix != 0])
+        rows, columns = np.nonzero(matrix)
+        pixels = Pixels(rows, columns, matrix[rows, columns])
     else:
         entries = matrix.tocsr().tocoo()
         pixels = Pixels(entries.row, entries.col, entries.data)

@@ -33,7 +33,7 @@ def pair_columns(table: Table) -> tuple[int, ...] | None:
             return columns
     if table.width in (4, 5) and all(len(row) == table.width for row in rows):
         has_ids = table.width == 5 and not is_number(rows[0][1])
-        columns = tuple(range(has_ids, has_ids + 4))
+        columns = (1, 2, 3, 4) if has_ids else (0, 1, 2, 3)
         if all(row[c].isdigit() for row in rows for c in columns[1::2]):
             return columns
     return None

@@ -172,5 +172,6 @@ def add_pixels(
         start, stop = offsets[index], offsets[index + 1]
         gather_row(panel, points, columns, values, start, stop)
         row = first_row + index
-        add_row(panel, np.int64(0), stop - start, points, row, law, survey, forces, sums)
+        # A literal 0 would compile add_row a second time.
+        add_row(panel, start - start, stop - start, points, row, law, survey, forces, sums)
         scatter_row(panel, forces, columns, start, stop)

@@ -1,5 +1,7 @@
 """Passes over a block of rows of a symmetric matrix that is held as its upper triangle."""
 
+from typing import Any
+
 import numpy as np
 
 from daskbio.core.compiler import kernel
@@ -76,7 +78,7 @@ def join_parts(
 
 
 @kernel(inline=True)
-def _root(lowest: np.ndarray, item: int) -> int:
+def _root(lowest: np.ndarray, item: Any) -> int:
     while lowest[item] != item:
         lowest[item] = lowest[lowest[item]]
         item = lowest[item]
