@@ -15,6 +15,7 @@ from daskbio.epistasis.study import pack
 
 STUDIES = 200
 MOST_ALARMS = 0.08
+LOW = np.log(1e-4)
 
 
 def no_effect(seed: int, snps: int = 1000, cases: int = 1000) -> xr.Dataset:
@@ -124,8 +125,8 @@ def tails(scratch: Path) -> Iterator[Row]:
             bits, below = pack(study["genotype"].values), np.zeros(3)
             for _ in range(draws // 20_000):
                 sets, status = rng.integers(4000, size=(20_000, order)), study["phenotype"].values
-                tests = interaction_tests(count_tables(bits, rng.permutation(status), sets))
-                is_low = np.array([tests.log_p, tests.calibrated_log_p]) < np.log(1e-4)
+                tests = interaction_tests(count_tables(bits, rng.permutation(status), sets), LOW)
+                is_low = np.array([tests.log_p, tests.calibrated_log_p]) < LOW
                 below += *is_low.sum(axis=1), 1e-4 * np.count_nonzero(tests.df)
             plain, calibrated, expected = below
             text = f"{calibrated / expected:.2f}x (plain {plain / expected:.2f}x)"

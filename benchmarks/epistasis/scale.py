@@ -34,7 +34,7 @@ def million_snps(scratch: Path) -> Iterator[Row]:
     snps, samples = 1_000_000, 4000
     rank = np.random.default_rng(0).permutation(snps)
     members = divide(rank, samples)
-    study = Study(SimpleNamespace(is_case=np.zeros(samples, bool)), members, members, rank, True)
+    study = Study(SimpleNamespace(is_case=np.zeros(samples, bool)), members, members, rank, members)
     nothing, built, finished, most_alive = Shortlist.empty(2), 0, 0, 0
 
     def counted_tasks() -> Iterator[tuple]:

@@ -21,11 +21,11 @@ def models() -> dict[str, dict]:
     carriers, centred = genotypes > 0, (genotypes > 0) - 0.51
 
     def risks(log_odds: np.ndarray) -> dict:
-        return {"model": expit(log_odds - 2.2), "maf": 0.3}
+        return {"model": expit(log_odds - 3), "maf": 0.3}
 
     return {
-        "Risk when all three carry an allele": risks(1.35 * carriers.all(axis=0)),
-        "Multiplicative triple": risks(0.55 * genotypes.prod(axis=0)),
+        "Risk when all three carry an allele": risks(2.4 * carriers.all(axis=0)),
+        "Multiplicative triple": risks(1.6 * genotypes.prod(axis=0)),
         "Pure triple with a weak pair": risks(2.6 * centred.prod(0) + 0.6 * centred[:2].prod(0)),
         "Pure triple with one weak SNP": risks(2.6 * centred.prod(0) + 0.3 * centred[0]),
         "Pure triple": {"model": data("epistasis/model_pure3.txt")},

@@ -1,4 +1,4 @@
-"""The graph that sweeps every set: one task for some stems, a pivot block and a partner block.
+"""The graph that sweeps every set: one task for some stems, some pivots and some partners.
 
 With the SNPs ranked by carriers, a set's first member is its pivot, its last the partner and the
 rest its stem. So each set is counted once, from its shortest lists.
@@ -23,9 +23,10 @@ from daskbio.epistasis.sweeping import Partners, Sweep, ordered_prefixes
 Tally = tuple[Shortlist, int]
 """A shortlist, and the number of sets tested for it."""
 
-_SCREEN_SECONDS = {2: 1e-9, 3: 4e-9, 4: 3e-8, 5: 3e-7}
-_SECONDS_PER_SAMPLE = 1e-12
+_SCREEN_SECONDS = {2: 2e-9, 3: 1e-8, 4: 1e-7, 5: 1.5e-6}
+_SECONDS_PER_SAMPLE = 1.5e-12
 TASK_SECONDS = 0.5
+PARTNER_SNPS, _PIVOT_SNPS = 8192, 4096
 _STEM_SAMPLES = 2**24
 """Bounds the genotypes of the stems that a task receives."""
 _WORKING_BYTES = 40_000_000
@@ -45,14 +46,20 @@ def sweep_all(study: Study, quota: Quota, step: Hashable, label: str | None = No
 
 
 def block_tasks(study: Study, order: int) -> Iterator[tuple[Any, ...]]:
-    """Yield the stems, the pivot block and the partner block of each task, as they are needed."""
+    """Yield the stems, the pivots and the partners of each task, as they are needed."""
     by_rank = np.argsort(study.rank)
-    blocks = list(zip(study.blocks, study.members, strict=True))
-    for ranks in _stem_batches(study.n_variants, study.n_samples, order, len(blocks)):
+    pairs = [
+        (*pivots, *partners)
+        for pivots, partners in itertools.product(
+            study.parts(_PIVOT_SNPS), study.parts(PARTNER_SNPS)
+        )
+        if study.rank[pivots.snps[0]] < study.rank[partners.snps[-1]]
+    ]
+    for ranks in _stem_batches(study.n_variants, study.n_samples, order, len(pairs)):
         snps, rows = np.unique(by_rank[ranks], return_inverse=True)
         stems = study.take(snps), snps, rows.reshape(ranks.shape)
-        for pivots, partners in itertools.product(blocks, repeat=2):
-            yield *stems, *pivots, *partners
+        for pair in pairs:
+            yield *stems, *pair
 
 
 def fold_sweeps(
@@ -116,13 +123,13 @@ def least_association_log_p(bits: np.ndarray, is_case: np.ndarray, order: int) -
     return float(least)
 
 
-def _stem_batches(snps: int, samples: int, order: int, blocks: int) -> Iterator[np.ndarray]:
-    """Yield every stem, as ascending ranks, in batches that make tasks of even cost."""
+def _stem_batches(snps: int, samples: int, order: int, tasks: int) -> Iterator[np.ndarray]:
+    """Yield every stem, as ascending ranks, in batches of even cost, each for so many tasks."""
     if order == 2:
         yield np.empty((1, 0), np.int64)
         return
     stems = itertools.combinations(range(1, snps - 1), order - 2)
-    task_sets = TASK_SECONDS * blocks**2 / seconds_per_set(order, samples)
+    task_sets = TASK_SECONDS * tasks / seconds_per_set(order, samples)
     while chunk := list(itertools.islice(stems, max(1, _STEM_SAMPLES // samples))):
         ranks = np.array(chunk)
         costs = np.cumsum(ranks[:, 0] * (snps - ranks[:, -1] + TILE_SNPS / 4))
@@ -134,20 +141,22 @@ def _sweep_blocks(
     stem_snps: np.ndarray,
     stems: np.ndarray,
     pivot_block: Any,
+    pivot_rows: slice,
     pivot_snps: np.ndarray,
     partner_block: Any,
+    partner_rows: slice,
     partner_snps: np.ndarray,
     cutoffs: Cutoffs,
     is_case: np.ndarray,
     quota: Quota,
     rank: np.ndarray,
 ) -> Tally:
-    partners = Partners(open_block(partner_block), len(is_case))
+    partners = Partners(open_block(partner_block)[partner_rows], len(is_case))
     prefixes = ordered_prefixes(
         stem_bits,
         stems,
         rank[stem_snps[stems]],
-        open_block(pivot_block),
+        open_block(pivot_block)[pivot_rows],
         rank[pivot_snps],
         rank[partner_snps],
     )

@@ -16,6 +16,7 @@ import numpy as np
 from daskbio.core.seeds import generator
 from daskbio.epistasis.correction import Correction
 from daskbio.epistasis.exhaustive import (
+    PARTNER_SNPS,
     TASK_SECONDS,
     Tally,
     fold_sweeps,
@@ -166,15 +167,16 @@ def _sweep_ants(
     # The rarest member is the cheapest pivot, and sorted neighbours share their stem.
     ants = np.take_along_axis(ants, np.argsort(-study.rank[ants], axis=1), axis=1)
     ants = ants[np.lexsort(ants.T[::-1])]
-    sweep_seconds = 2 * len(study.members[0]) * seconds_per_set(quota.order, study.n_samples)
+    parts = study.parts(PARTNER_SNPS)
+    sweep_seconds = 2 * len(parts[0].snps) * seconds_per_set(quota.order, study.n_samples)
     size = max(1, min(int(TASK_SECONDS / sweep_seconds), _TASK_CALLS // study.n_samples))
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         for first in range(0, len(ants), size):
             snps, rows = np.unique(ants[first : first + size], return_inverse=True)
             bits = study.take(snps)
-            for block, members in zip(study.blocks, study.members, strict=True):
-                yield bits, snps, rows.reshape(-1, ants.shape[1]), block, members
+            for part in parts:
+                yield bits, snps, rows.reshape(-1, ants.shape[1]), *part
 
     return fold_sweeps(
         _sweep_prefixes,
@@ -193,11 +195,12 @@ def _sweep_prefixes(
     snps: np.ndarray,
     prefixes: np.ndarray,
     block: Any,
+    rows: slice,
     members: np.ndarray,
     cutoffs: Cutoffs,
     is_case: np.ndarray,
     quota: Quota,
 ) -> Tally:
-    partners = Partners(open_block(block), len(is_case))
+    partners = Partners(open_block(block)[rows], len(is_case))
     sweep = Sweep(partners, is_case, listed_prefixes(bits, prefixes))
     return quota.run(sweep, (snps, snps, members), cutoffs), len(prefixes) * len(members)

@@ -141,7 +141,8 @@ class Quota:
     ) -> Shortlist:
         """Test the flagged tables exactly. The result is unordered, and is to be merged."""
         rows = np.flatnonzero(flags & INTERACTS)
-        tests, members = interaction_tests(tables[rows]), np.sort(sets[rows], axis=1)
+        tests = interaction_tests(tables[rows], calibrate_below=self.threshold + _SLACK)
+        members = np.sort(sets[rows], axis=1)
         log_p = evidence(tests, self.order)
         passes = log_p <= self.threshold
         hits = Ranked(members, log_p).select(passes & (log_p <= cutoffs.hits))

@@ -19,6 +19,8 @@ from daskbio.epistasis.kernels.tails import log_tails
 
 BALANCED_MAF = 0.45
 """Above this frequency it is chance which allele is the minor one, so the scores try both."""
+_SMOOTHING = 0.5
+"""Samples added to each occupied cell, shared between the classes as in the whole table."""
 
 
 class Associations(NamedTuple):
@@ -38,11 +40,10 @@ class Interactions(NamedTuple):
     """The likelihood ratio."""
     df: np.ndarray
     log_p: np.ndarray
-    pearson: np.ndarray
+    calibrated_log_p: np.ndarray
+    """Of the lesser likelihood ratio, of the table as it is and with its small cells smoothed."""
     trend: np.ndarray
     """The 1-df score for the product of the genotypes, capped at the likelihood ratio."""
-    calibrated_log_p: np.ndarray
-    """Of the lesser of the likelihood ratio and Pearson's statistic."""
     trend_log_p: np.ndarray
 
 
@@ -158,22 +159,28 @@ def joint_log_p(tables: np.ndarray, is_balanced: np.ndarray) -> tuple[np.ndarray
     return np.minimum(log_p, table.log_p), np.where(log_p < table.log_p, best, -1)
 
 
-def interaction_tests(tables: np.ndarray) -> Interactions:
-    """Fit each table without its highest interaction, and test what is left."""
-    order = order_of(tables)
-    product = cell_genotypes(order).prod(axis=1).astype(np.float64)
-    statistic, df, pearson, score = measures = np.empty((4, len(tables)))
-    measure_interactions(plain(tables, np.int32), interaction_contrasts(order), product, measures)
-    trend = np.minimum(score, statistic)
+def interaction_tests(tables: np.ndarray, calibrate_below: float = 0.0) -> Interactions:
+    """Fit each table without its highest interaction, and test what is left.
+
+    Only a log p below `calibrate_below` is calibrated, which takes a second fit.
+    """
+    statistic, df, score = _fit_interactions(tables)
+    log_p, trend = log_chi2_tail(statistic, df), np.minimum(score, statistic)
+    calibrated_log_p, rows = log_p.copy(), np.flatnonzero(log_p < calibrate_below)
+    counts = tables[rows]
+    shares = counts.sum(axis=2, keepdims=True) / counts.sum(axis=(1, 2), keepdims=True)
+    smoothed = _fit_interactions(counts + _SMOOTHING * shares * counts.any(axis=1, keepdims=True))
+    calibrated_log_p[rows] = log_chi2_tail(np.minimum(statistic[rows], smoothed[0]), df[rows])
     return Interactions(
-        statistic,
-        df.astype(np.int64),
-        log_chi2_tail(statistic, df),
-        pearson,
-        trend,
-        log_chi2_tail(np.minimum(statistic, pearson), df),
-        log_chi2_tail(trend, 1),
+        statistic, df.astype(np.int64), log_p, calibrated_log_p, trend, log_chi2_tail(trend, 1)
     )
+
+
+def _fit_interactions(tables: np.ndarray) -> np.ndarray:
+    order, measures = order_of(tables), np.empty((3, len(tables)))
+    product = cell_genotypes(order).prod(axis=1).astype(np.float64)
+    measure_interactions(plain(tables, np.float64), interaction_contrasts(order), product, measures)
+    return measures
 
 
 def plain(array: np.ndarray, dtype: type | None = None) -> np.ndarray:

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from daskbio.core.execution import active_client, memory_budget
 from daskbio.core.files import scratch_folder
-from daskbio.core.tasks import collect_tasks, keep_tasks
+from daskbio.core.tasks import collect_tasks, keep_tasks, run_task
 from daskbio.epistasis.calls import BLOCK_CALLS, Genotypes, snps_per_block
 from daskbio.epistasis.filters import Panel
 from daskbio.epistasis.kernels.packing import pack_calls
@@ -25,11 +25,18 @@ from daskbio.epistasis.statistics import count_tables, plain
 
 R = TypeVar("R")
 
-_BLOCK_SNPS = 8192
 _BLOCK_BYTES = 52_000_000
 _THINNED_WORDS = 64
 _TAKEN_BYTES = 16_000_000
 """Packed genotypes that one task about given sets receives."""
+
+
+class Part(NamedTuple):
+    """SNPs of neighbouring rank in one block. A task gets their bits from `open_block`."""
+
+    block: Any
+    rows: slice
+    snps: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +47,11 @@ class Study:
     members: list[np.ndarray]
     """The SNPs of each block, by rank."""
     blocks: list[Any]
-    """As task arguments; `open_block` gives their bits."""
+    """As task arguments."""
     rank: np.ndarray
     """Each SNP's place by number of carriers. The rarest member of a set is the cheapest pivot."""
-    holds_blocks: bool
-    """Whether this process can read the blocks itself."""
+    local_blocks: list[Any] | None
+    """The blocks, if this process can read them itself."""
 
     @property
     def n_variants(self) -> int:
@@ -78,12 +85,23 @@ class Study:
             homes[0, members], homes[1, members] = block, np.arange(len(members))
         return homes
 
+    def parts(self, most: int) -> list[Part]:
+        """Cut the blocks into parts of at most so many SNPs, in whole tiles."""
+        parts = []
+        for block, members in zip(self.blocks, self.members, strict=True):
+            count = -(-len(members) // most)
+            size = min(most, -(-len(members) // (count * TILE_SNPS)) * TILE_SNPS)
+            for start in range(0, len(members), size):
+                parts.append(Part(block, slice(start, start + size), members[start : start + size]))
+        return parts
+
     def take(self, snps: np.ndarray) -> np.ndarray:
         """Return the bits of some SNPs."""
         homes, rows = self._homes[:, np.asarray(snps, np.int64)]
         touched = np.unique(homes)
-        wanted = [(self.blocks[home], rows[homes == home]) for home in touched]
-        if self.holds_blocks:
+        blocks = self.local_blocks or self.blocks
+        wanted = [(blocks[home], rows[homes == home]) for home in touched]
+        if self.local_blocks:
             parts: Any = (_rows(*request) for request in wanted)
         else:
             parts = collect_tasks(_rows, wanted)
@@ -107,7 +125,8 @@ class Study:
         """Return a study of a few SNPs, numbered anew, in this process's memory."""
         panel = self.panel.take(snps)
         members = np.argsort(rank := _rank(panel))
-        return Study(panel, [members], [self.take(snps[members])], rank, holds_blocks=True)
+        blocks = [self.take(snps[members])]
+        return Study(panel, [members], blocks, rank, blocks)
 
     def map_sets(
         self, function: Callable[..., R], sets: np.ndarray, *common: Any, most: int, **options: Any
@@ -138,9 +157,11 @@ def prepare(panel: Panel) -> Iterator[Study]:
     rank, row_bytes = _rank(panel), _row_bytes(samples)
     members = divide(rank, samples)
     task_bytes = len(members[0]) * row_bytes + 4 * BLOCK_CALLS
-    if active_client() and len(members) > 1:
+    if active_client():
         blocks = keep_tasks(_pack_block, members, panel.genotypes, None, task_bytes=task_bytes)
-        yield Study(panel, members, blocks, rank, holds_blocks=False)
+        # One block is small enough to copy, which spares a round trip for every `take`.
+        copies = [run_task(open_block, blocks[0])] if len(blocks) == 1 else None
+        yield Study(panel, members, blocks, rank, copies)
         return
     spills = len(members) > 1 and snps * row_bytes > memory_budget() // 4
     folder = scratch_folder() if spills else None
@@ -148,7 +169,7 @@ def prepare(panel: Panel) -> Iterator[Study]:
         blocks = collect_tasks(
             _pack_block, members, panel.genotypes, folder, label="Packing", task_bytes=task_bytes
         )
-        yield Study(panel, members, blocks, rank, holds_blocks=True)
+        yield Study(panel, members, blocks, rank, blocks)
     finally:
         if folder is not None:
             shutil.rmtree(folder, ignore_errors=True)
@@ -156,8 +177,7 @@ def prepare(panel: Panel) -> Iterator[Study]:
 
 def divide(rank: np.ndarray, samples: int) -> list[np.ndarray]:
     """Cut the SNPs into blocks of neighbours in the file, each sorted by rank."""
-    fitting = _BLOCK_BYTES // _row_bytes(samples) // TILE_SNPS * TILE_SNPS
-    most = min(_BLOCK_SNPS, max(TILE_SNPS, fitting))
+    most = max(1, _BLOCK_BYTES // _row_bytes(samples) // TILE_SNPS) * TILE_SNPS
     spans = np.array_split(np.arange(len(rank)), -(-len(rank) // most))
     return [span[np.argsort(rank[span])] for span in spans]
 

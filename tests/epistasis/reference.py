@@ -48,7 +48,7 @@ def fit(design, cases, sizes):
 
 
 def interaction(table):
-    """Return the likelihood ratio, its df, Pearson's statistic and the product's score."""
+    """Return the likelihood ratio, its df and the product's score."""
     order = round(np.log(table.shape[1]) / np.log(3))
     occupied = table.any(axis=0)
     genotypes = np.array(list(itertools.product(range(3), repeat=order)))[occupied].T
@@ -58,7 +58,7 @@ def interaction(table):
     residuals, product = (cases - sizes * risks) / roots, genotypes.prod(axis=0) * roots
     product -= (design * roots[:, None]) @ np.linalg.lstsq(design * roots[:, None], product)[0]
     score = (product @ residuals) ** 2 / max(product @ product, 1e-6)
-    return deviance, len(cases) - np.linalg.matrix_rank(design), residuals @ residuals, score
+    return deviance, len(cases) - np.linalg.matrix_rank(design), score
 
 
 def significant(result, kind="interaction"):

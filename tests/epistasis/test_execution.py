@@ -37,7 +37,7 @@ def expected(call, study):
 @pytest.fixture(autouse=True)
 def small_blocks(expected, monkeypatch):
     monkeypatch.setattr(studies, "TILE_SNPS", 16)
-    monkeypatch.setattr(studies, "_BLOCK_SNPS", 128)
+    monkeypatch.setattr(studies, "_BLOCK_BYTES", 128 * 240)
 
 
 def test_two_threads(call, study, expected):

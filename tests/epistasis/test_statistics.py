@@ -74,11 +74,20 @@ def test_interaction_matches_a_logistic_fit(order, samples):
     for _ in range(40 // order**2):
         calls = reference.random_calls(rng, order, samples, least_maf=0.25)
         table = reference.table_of(calls, rng.random(samples) < 0.2 + 0.2 * calls[0])
-        deviance, df, pearson, score = reference.interaction(table)
+        deviance, df, score = reference.interaction(table)
         tests = interaction_tests(table[None])
         assert tests.df[0] == df
-        found = tests.statistic[0], tests.pearson[0], tests.trend[0]
-        assert found == pytest.approx((deviance, pearson, min(score, deviance)), abs=2e-3)
+        found = tests.statistic[0], tests.trend[0]
+        assert found == pytest.approx((deviance, min(score, deviance)), abs=2e-3)
+
+
+def test_calibration_adds_half_a_sample_to_each_occupied_cell():
+    table = np.array([[40, 20, 3, 20, 10, 0, 0, 2, 0], [30, 20, 0, 10, 20, 4, 2, 0, 0]])
+    shares = table.sum(axis=1, keepdims=True) / table.sum()
+    deviance, df, _ = reference.interaction(table + 0.5 * shares * table.any(axis=0))
+    tests = interaction_tests(table[None])
+    assert tests.calibrated_log_p[0] == pytest.approx(stats.chi2.logsf(deviance, df))
+    assert tests.calibrated_log_p[0] > tests.log_p[0]
 
 
 @given(arrays(np.int32, (2, 9), elements=st.sampled_from([0, 0, 1, 2, 30, 5000])))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from daskbio import epistasis
+from daskbio.epistasis import exhaustive
 from daskbio.epistasis import shortlist as shortlists
 from daskbio.epistasis import study as studies
 from daskbio.epistasis.correction import Correction, Settings, balanced_snps
@@ -113,7 +114,9 @@ def test_screens_drop_nearly_all_null_pairs():
 @pytest.mark.parametrize("blocks", [1, 3])
 def test_shortlist_equals_brute_force(order, snps, blocks, monkeypatch):
     monkeypatch.setattr(studies, "TILE_SNPS", 1)
-    monkeypatch.setattr(studies, "_BLOCK_SNPS", -(-snps // blocks))
+    monkeypatch.setattr(studies, "_BLOCK_BYTES", -(-snps // blocks) * 384)
+    monkeypatch.setattr(exhaustive, "PARTNER_SNPS", snps // 2)
+    monkeypatch.setattr(exhaustive, "_PIVOT_SNPS", snps // 4)
     monkeypatch.setattr(shortlists, "MOST_HITS", 60)
     panel = apply_filters(epistasis.from_arrays(*awkward_study(1, snps, 1500)), min_maf=0)
     quota = Quota.of(Correction.of(panel, Settings(order, 0.05, 50, 0, 0)), 50, 50)

@@ -209,7 +209,7 @@ def test_tables_without_a_testable_interaction_are_reported():
 
 def test_a_long_scan_says_so_before_it_starts():
     study = epistasis.simulate(0, cases=200, controls=200, snps=3000)
-    with pytest.raises(UserWarning, match=r"about \d+ hours"):
+    with pytest.raises(UserWarning, match=r"about \d+ days"):
         epistasis.scan(study, order=4)
     with pytest.raises(LimitError, match=r"years.*`search`"):
         epistasis.scan(study, order=5)

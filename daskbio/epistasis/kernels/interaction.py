@@ -23,7 +23,7 @@ _LEAST_WEIGHT = 1e-9
 def measure_interactions(
     tables: np.ndarray, contrasts: np.ndarray, product: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill the rows of `out` with the deviance, its df, Pearson's statistic and the trend score.
+    """Fill the rows of `out` with the deviance, its df and the trend score of float64 tables.
 
     The trend is along `product`, which gives each cell the product of its genotypes.
     """
@@ -34,7 +34,7 @@ def measure_interactions(
     for row in range(len(tables)):
         table = tables[row]
         df = _estimable_contrasts(table, contrasts, basis)
-        out[0, row], out[1, row], out[2, row], out[3, row] = 0.0, df, 0.0, 0.0
+        out[0, row], out[1, row], out[2, row] = 0.0, df, 0.0
         if df == 0:
             continue
         controls = cases = 0.5
@@ -51,7 +51,7 @@ def measure_interactions(
                 step[cell] = (table[1, cell] - size * risks[cell]) * spreads[cell]
                 responses[cell] = logits[cell] + step[cell]
             _factor(basis, df, spreads, gram)
-            out[2, row] = _solve(basis, df, gram, responses, solved)
+            _solve(basis, df, gram, responses, solved)
             gain = longest = 0.0
             for cell in range(cells):
                 for contrast in range(df):
@@ -74,7 +74,7 @@ def measure_interactions(
         for contrast in range(df):
             score += _dot(basis, contrast, product) * solved[contrast]
         variance = _solve(basis, df, gram, product, solved)
-        out[3, row] = score * score / variance if variance > 1e-6 else 0.0
+        out[2, row] = score * score / variance if variance > 1e-6 else 0.0
 
 
 @kernel(internal=True)
