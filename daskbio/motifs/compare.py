@@ -121,7 +121,7 @@ def _match(
         q = q_values(p, len(p))
         for target in np.argsort(p, kind="stable")[: max(top, np.count_nonzero(q < alpha))]:
             oriented, offset = strands[target] * len(p) + target, offsets[target]
-            matrix = targets.columns[ends[oriented] - targets.widths[oriented] : ends[oriented]]
+            matrix = targets.by_letter.T[ends[oriented] - targets.widths[oriented] : ends[oriented]]
             first, end = max(-offset, 0), min(len(matrix) - offset, len(query))
             r = _correlation(query[first:end], matrix[first + offset : end + offset])
             rows.append(

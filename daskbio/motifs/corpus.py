@@ -96,7 +96,9 @@ class Corpus:
         capacity, count = 0, len(self._words) // 8
         while count > capacity:
             capacity, hits = count, np.empty((count, 3), np.int32)
-            count = find_hits(self._words, surprisal, tables, self._word_size, width, least, hits)
+            count = int(
+                find_hits(self._words, surprisal, tables, self._word_size, width, least, hits)
+            )
         for number, matrix in enumerate(matrices):
             own = hits[:count]
             if len(matrices) > 1:

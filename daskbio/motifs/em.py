@@ -46,9 +46,6 @@ class Tally(NamedTuple):
     pieces: int
     windows: int
 
-    def __add__(self, other: "Tally") -> "Tally":  # type: ignore[override]
-        return Tally(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
-
 
 def candidate_windows(corpus: Corpus, motif: Motif) -> Windows:
     """Scan for the few windows that could be sites; EM looks at no others."""

@@ -25,10 +25,10 @@ def discover_greedily(source: Source, control: Source | None, settings: Settings
     """Run the default method."""
     cutting = _cutting(source, settings)
     sample = _sample(source, cutting, settings)
-    controls = control and _sample(control, cutting, settings)
-    if controls and len(controls.text.starts) < 2:
+    controls = None if control is None else _sample(control, cutting, settings).text
+    if controls is not None and len(controls.starts) < 2:
         raise InputError("The controls hold fewer than two distinct sequences as long as a motif.")
-    tested = search_and_test(sample.text, controls and controls.text, settings)
+    tested = search_and_test(sample.text, controls, settings)
     rows = _reported(tested, settings)
     motifs = [tested.findings[row].motif for row in rows]
     if source.lengths.max() > cutting.longest:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,15 +131,16 @@ class _Learner:
         by_matches = hit**matches * miss ** matches[::-1]
         is_taylor = settings.candidate_score == "taylor"
         at = 0.5 if is_taylor else self.usual_weight
-        scores, slopes, squares = reduce_tasks(
+        sums: np.ndarray = reduce_tasks(
             _score_block,
             self.blocks,
             *(self.codes, mixture, self.consensuses[leaves], by_matches, at),
-            combine=np.add,
-            initial=0,
+            combine=add,
+            initial=np.zeros((len(leaves), 3)),
             step=("candidates", len(mixture.weights)),
             label="Scoring candidates",
-        ).T
+        )
+        scores, slopes, squares = sums.T
         steps = slopes / (2 * np.maximum(squares, 1e-300))
         best = int(np.argmax(scores + slopes * steps if is_taylor else scores))
         weight = 0.5 - steps[best] if is_taylor and abs(steps[best]) < 0.5 else self.usual_weight

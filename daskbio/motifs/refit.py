@@ -84,7 +84,7 @@ def _tally_block(
 
 
 def _add_tallies(sums: list[Tally], more: list[Tally]) -> list[Tally]:
-    return list(map(add, sums, more)) if sums else more
+    return [Tally(*map(add, old, new)) for old, new in zip(sums, more, strict=False)] or more
 
 
 def _gather(parts: list[Sites], more: list[Sites]) -> list[Sites]:

@@ -31,7 +31,7 @@ def draw(source: Source, cutting: Cutting, letters: int, seed: int) -> Text:
         step="sample",
         label="Sampling",
     )
-    return join([Text(*arrays, source.alphabet) for arrays in parts])
+    return join([Text._make([*arrays, source.alphabet]) for arrays in parts])
 
 
 def clean(text: Text, settings: Settings) -> Cleaned:

@@ -149,7 +149,7 @@ class Source:
 def _as_bytes(letters: np.ndarray) -> np.ndarray:
     if letters.dtype != np.uint8:
         letters = np.minimum(letters, 255)
-    return np.require(letters, np.uint8, "CW")
+    return np.require(letters, np.uint8, ["C", "W"])
 
 
 def _count_letters(letters: np.ndarray, frame: Frame) -> np.ndarray:

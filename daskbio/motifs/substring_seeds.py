@@ -82,7 +82,7 @@ class SubstringSeeds:
         gains = sum_gains(best, offsets, owners, _GAINS)
         substrings = np.lib.stride_tricks.sliding_window_view(query, width)
         gains[np.convolve(query == unknown, np.ones(width), "valid") > 0] = -1
-        chosen = []
+        chosen: list[int] = []
         while len(chosen) < LANES and gains[start := int(gains.argmax())] >= 0:
             chosen.append(start)
             gains[max(0, start - width // 4) : start + width // 4 + 1] = -1

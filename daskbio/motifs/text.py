@@ -44,7 +44,7 @@ class Text(NamedTuple):
 
     def first(self, letters: int) -> "Text":
         """Return the first pieces, at least one, that hold up to this many letters."""
-        count = np.searchsorted(np.cumsum(self.lengths), letters, side="right")
+        count = int(np.searchsorted(np.cumsum(self.lengths), letters, side="right"))
         return self if count == len(self.starts) else self.take(np.arange(max(count, 1)))
 
     def segments(self) -> tuple[np.ndarray, np.ndarray]:

@@ -184,7 +184,7 @@ def test_sites_map_back_to_the_genome(tmp_path, genome):
 
 def test_names_give_coordinates_only_if_their_length_agrees():
     names = ["chr2:100-150", "chr2:101-150", "peak::chr2:100-150(-)", "chr2:100-300", "gene"]
-    sites = pd.DataFrame({"sequence": names}).assign(
+    sites = pd.DataFrame({"sequence": names, "sequence_index": range(5)}).assign(
         start=5, end=15, strand="+", sequence_length=50
     )
     chroms, starts, _, strands = in_genome(sites)

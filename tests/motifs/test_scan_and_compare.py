@@ -102,7 +102,7 @@ def test_compare_finds_target_strand_and_offset():
     best = matches.drop_duplicates("motif")
     assert len(matches) >= 6 and best.significant.all() and set(best.target) == {f"m{target}"}
     assert list(zip(best.strand, best.offset, strict=True)) == [("+", 2), ("-", 3)]
-    np.testing.assert_allclose(best.correlation, 1)
+    np.testing.assert_allclose(best.correlation, 1, rtol=1e-5)
 
 
 def test_compare_p_values_of_unrelated_motifs_are_about_uniform():

@@ -87,8 +87,9 @@ def write_bed(parts: Iterable[pd.DataFrame], path: Path) -> None:
 
 def in_genome(sites: pd.DataFrame) -> tuple[np.ndarray, ...]:
     """Return chromosome, start, end and strand; a sequence that names no place is its own."""
-    names, lengths = sites["sequence"].tolist(), sites["sequence_length"].tolist()
-    places = np.array(list(map(_place, names, lengths)), object).reshape(-1, 3)
+    _, rows, inverse = np.unique(sites["sequence_index"], return_index=True, return_inverse=True)
+    names, lengths = (sites[name].iloc[rows].tolist() for name in ("sequence", "sequence_length"))
+    places = np.array(list(map(_place, names, lengths)), object).reshape(-1, 3)[inverse]
     origins, is_reverse = places[:, 1].astype(np.int64), places[:, 2].astype(bool)
     width = (sites["end"] - sites["start"]).to_numpy()
     starts = origins + np.where(is_reverse, sites["sequence_length"] - sites["end"], sites["start"])

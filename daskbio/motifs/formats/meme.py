@@ -55,7 +55,7 @@ def write_meme(motifs: xr.Dataset, path: Path) -> None:
     frequencies = zip(alphabet.letters, motifs["background"].to_numpy(), strict=True)
     lines += ["Background letter frequencies", " ".join(f"{a} {f:.6f}" for a, f in frequencies), ""]
     labels = (motifs[name].to_numpy() for name in ("motif", "name", "sites"))
-    p_values = np.nan_to_num(motifs.get("p", np.ones(motifs.sizes["motif"])), nan=1)
+    p_values = motifs["p"].fillna(1).to_numpy() if "p" in motifs else np.ones(motifs.sizes["motif"])
     for matrix, label, name, sites, p in zip(matrices_of(motifs), *labels, p_values, strict=True):
         lines += [
             f"MOTIF {label} {name}",

@@ -17,7 +17,7 @@ PADDING = 128
 
 
 @kernel(inline=True)
-def _record(scores: Any, least: Any, position: int, hits: np.ndarray, count: int) -> int:
+def _record(scores: Any, least: Any, position: int, hits: np.ndarray, count: np.int64) -> np.int64:
     passed = bitmask(scores >= least)
     while passed:
         if count < len(hits):
@@ -37,7 +37,7 @@ def find_hits(
     width: int,
     thresholds: np.ndarray,
     hits: np.ndarray,
-) -> int:
+) -> np.int64:
     """List position, lane and score where the score reaches its lane's threshold.
 
     The score is the sum of ``tables[group, word, lane]`` over a window's words, plus the

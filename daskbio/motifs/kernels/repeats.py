@@ -35,7 +35,13 @@ def erase_tandem_repeats(codes: np.ndarray, erased: np.ndarray, unknown: int) ->
 
 @kernel(internal=True)
 def _extend(
-    codes: np.ndarray, erased: np.ndarray, here: int, step: int, there: int, flip: int, unknown: int
+    codes: np.ndarray,
+    erased: np.ndarray,
+    here: np.int64,
+    step: np.int64,
+    there: np.int64,
+    flip: int,
+    unknown: int,
 ) -> tuple[int, int]:
     """Return the best score of an ungapped match in one direction, and its length."""
     score = best = length = best_length = 0
@@ -56,7 +62,7 @@ def _word_size(unknown: int) -> int:
 @kernel(inline=True)
 def _choose_anchors(
     letters: np.ndarray, unknown: int, both_strands: bool, anchors: np.ndarray
-) -> int:
+) -> np.int64:
     """List one word in eight, chosen by content so that copies choose the same, with its end."""
     bits, size = 2 if unknown == 4 else 5, _word_size(unknown)
     word, mirrored, count = 0, 0, np.uint64(0)
