@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,8 +14,11 @@ from daskbio.core.errors import OutputError
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA = r"^(?=[=@\t\r]|[+-](?![+-]*$|\d*\.?\d+$))"
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![+-]*$|\d*\.?\d+$))|[\t\r]")
 """Text that a spreadsheet would run. A lone sign, as for a strand, or a number is harmless."""
+_NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
+_NEEDS_CARE = re.compile(r'[\t\r\n"]|\0\s*[=@+-]')
+_ROWS_AT_ONCE = 100_000
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
@@ -44,28 +48,39 @@ def write_table(table: "pd.DataFrame | Iterable[pd.DataFrame]", path: Path) -> N
 
     with path.open("w", encoding="utf-8", newline="") as handle:
         for number, part in enumerate([table] if isinstance(table, pd.DataFrame) else table):
-            names = _as_cells(pd.Series(part.columns, dtype=object))
-            cells = pd.DataFrame({i: _as_cells(part.iloc[:, i]) for i in range(part.shape[1])})
-            cells.to_csv(
-                handle,
-                sep="\t",
-                index=False,
-                header=names.tolist() if number == 0 else False,
-                float_format="%.10g",
-                lineterminator="\n",
-            )
+            if number == 0:
+                handle.write("\t".join(_as_cells(pd.Series(part.columns, dtype=object))) + "\n")
+            for start in range(0, len(part), _ROWS_AT_ONCE):
+                rows = part.iloc[start : start + _ROWS_AT_ONCE]
+                columns = [_as_cells(column) for _, column in rows.items()]
+                handle.write("\n".join(map("\t".join, zip(*columns, strict=True))) + "\n")
 
 
-def _as_cells(column: "pd.Series") -> "pd.Series":
-    if column.dtype.kind == "b":
-        return column.map({True: "true", False: "false"})
-    if column.dtype.kind in "iuf":
-        return column
-    text = column.astype(object).fillna("").astype(str)
-    # Looking at first letters is far quicker than running the pattern on every cell.
-    if {cell[:1] for cell in text.tolist()}.isdisjoint("=@+-\t\r"):
-        return text
-    return text.astype(object).str.replace(_FORMULA, "'", regex=True)
+def _as_cells(column: "pd.Series") -> list[str]:
+    """Write each distinct value once, which is several times quicker than ``to_csv``."""
+    import numpy as np
+
+    codes, distinct = column.factorize()
+    values = distinct.tolist()
+    if column.dtype.kind in "iu":
+        cells = list(map(str, values))
+    elif column.dtype.kind == "f":
+        digits = ".10g" if column.dtype.itemsize > 4 else ".7g"
+        cells = [format(value, digits) for value in values]
+    elif column.dtype.kind == "b":
+        cells = ["true" if value else "false" for value in values]
+    else:
+        cells = list(map(str, values))
+        if _NEEDS_CARE.search("\0" + "\0".join(cells)):
+            cells = list(map(_as_text, cells))
+    # A missing value has the code -1.
+    return np.array([*cells, ""], object)[codes].tolist()
+
+
+def _as_text(cell: str) -> str:
+    if _FORMULA.match(cell):
+        cell = "'" + cell
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
 @contextmanager

@@ -85,7 +85,7 @@ def test_names_stay_text_in_the_page(tmp_path):
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
-    cells = ["=1+1", "@SUM(A1)", "+cmd", "-A1", "+", "-", "-1.5", "a=b", "tab\there"]
+    cells = ["=1+1", "@SUM(A1)", "+cmd", "-A1", "+", "-", "-1.5", "a=b", "tab\there", '"q"']
     table = pd.DataFrame({"=name": cells, "flag": True, "p": 1.5e-300})
     write_table([table[:4], table[4:]], tmp_path / "t.tsv")
     read = pd.read_csv(tmp_path / "t.tsv", sep="\t", dtype=str)
