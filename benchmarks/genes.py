@@ -159,6 +159,11 @@ def dense_matrix(scratch: Path) -> Iterator[Row]:
 
 
 def scaling_job(scratch: Path) -> list:
-    store = scratch / "study.zarr"
-    genes.convert(genes.simulate(genes=20_000, diseases=8_000), store, overwrite=True)
-    return ["genes", "evaluate", store, "--method", "ranker"]
+    """Rank all genes for a cohort of 24,000 patients."""
+    study, model = genes.simulate(genes=20_000, diseases=3000), scratch / "model.zarr"
+    genes.fit(study, model, overwrite=True)
+    terms = study["term"].values[study["disease_terms_0_term"]]
+    starts = np.random.default_rng(0).integers(len(terms) - 6, size=24_000)
+    rows = [(f"P{n}", term) for n, start in enumerate(starts) for term in terms[start : start + 6]]
+    pd.DataFrame(rows, columns=["disease", "term"]).to_csv(scratch / "cohort.csv", index=False)
+    return ["genes", "rank", model, "--queries", scratch / "cohort.csv", "--top", 5]

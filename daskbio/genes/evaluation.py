@@ -114,8 +114,8 @@ def place_hidden(knowledge: Knowledge, scorer: Scorer, hidden: csr_array, step: 
     size = knowledge.block_size * _BLOCKS_PER_TASK
     parts = [diseases[start : start + size] for start in range(0, len(diseases), size)]
     tasks = [(part, hidden[part]) for part in parts]
-    label = f"Scoring {step}"
-    return np.hstack(collect_tasks(_places, tasks, knowledge, scorer, step=label, label=label))
+    how = {"step": step, "label": f"Scoring {step}", "task_bytes": knowledge.block_bytes}
+    return np.hstack(collect_tasks(_places, tasks, knowledge, scorer, **how))
 
 
 def hits(higher: np.ndarray, tied: np.ndarray, r: int) -> np.ndarray:

@@ -49,13 +49,30 @@ class Explainer:
                 if neighbour not in origins:
                     origins[neighbour] = self._describe_seed(row, neighbour, neighbour in known)
                 reasons[at].append(f"neighbour {origins[neighbour]} in {name}")
-        for name, terms in knowledge.rare_terms.items():
-            for at, term, _ in _best(terms, genes, self.terms[name][row], _LEAST_PATH):
-                reasons[at].append(f"shared term {self.model.ontology.terms.describe(term)}")
+        for name in knowledge.rare_terms:
+            for at, reason in self._shared_terms(row, genes, name):
+                reasons[at].append(reason)
         return ["; ".join(found) or NO_PATH for found in reasons]
 
+    def _shared_terms(self, row: int, genes: np.ndarray, source: str) -> list[tuple[int, str]]:
+        knowledge, terms = self.model.knowledge, self.model.ontology.terms
+        found = _best(knowledge.rare_terms[source], genes, self.terms[source][row], _LEAST_PATH)
+        best_terms = np.array([term for _, term, _ in found], np.int64)
+        shared = []
+        for number, partner, _ in _best(knowledge.by_term[source], best_terms, self.seeds[row], 0):
+            at, term, _ = found[number]
+            # A seed gene lends weight to its own terms, which it then shares with no one.
+            if partner != genes[at]:
+                shared.append(
+                    (at, f"shared term {terms.describe(term)} with {self._name(partner)}")
+                )
+        return shared
+
+    def _name(self, gene: int) -> str:
+        return self.model.genes.labels[gene] or self.model.genes.ids[gene]
+
     def _describe_seed(self, row: int, gene: int, is_known: bool) -> str:
-        name = self.model.genes.labels[gene] or self.model.genes.ids[gene]
+        name = self._name(gene)
         if is_known:
             return f"{name} (known gene)"
         diseases = matrices.row_of(self.model.knowledge.by_gene, gene)[0]

@@ -1,6 +1,7 @@
 """Find genes and diseases by any of their names."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -10,16 +11,24 @@ UNKNOWN = -1
 
 _PREFIXES = {"NCBIGENE": "", "GENEID": "", "ENTREZ": "", "MIM": "OMIM:", "ORPHANET": "ORPHA:"}
 _PREFIX = re.compile(r"(NCBIGENE|GENEID|ENTREZ|O?MIM|ORPHANET|ORPHA|HP|GO|MP|MONDO|DOID)[:_]\s*")
-_VERSIONED = re.compile(r"(ENS[A-Z]+\d+)\.\d+|(\d+)\.0")
+_VERSIONED = re.compile(r"(ENS[A-Z]+\d+)\.\d+")
+_SPREADSHEET_NUMBER = re.compile(r"\d+\.0+|\d(?:\.\d+)?[eE]\+\d\d")
+
+
+def tidy(name: str) -> str:
+    """Undo what editors do to an id: other forms of a letter, and ``672.0`` for ``672``."""
+    name = (name if name.isascii() else unicodedata.normalize("NFKC", name)).strip()
+    is_reformatted = ("." in name or "+" in name) and _SPREADSHEET_NUMBER.fullmatch(name)
+    return f"{float(name):.15g}" if is_reformatted else name
 
 
 def key(name: object) -> str:
     """Reduce an identifier to what counts: ``NCBIGene:672`` is ``672``, ``hp_1`` is ``HP:1``."""
-    text = str(name).strip().upper()
+    text = tidy(str(name)).upper()
     if prefix := _PREFIX.match(text):
         return _PREFIXES.get(prefix[1], prefix[1] + ":") + text[prefix.end() :]
     if "." in text and (bare := _VERSIONED.fullmatch(text)):
-        return bare[1] or bare[2]
+        return bare[1]
     return text
 
 
@@ -73,7 +82,7 @@ class Identifiers:
         """Return the position of an id, which is added if it is new."""
         position = self._by_id.setdefault(key(name), len(self.ids))
         if position == len(self.ids):
-            self.ids.append(name)
+            self.ids.append(tidy(name))
             self.labels.append("")
         self.set_label(position, label)
         return position
@@ -81,7 +90,7 @@ class Identifiers:
     def set_label(self, position: int, label: str) -> None:
         """Give a symbol or name to one that has none."""
         if label and not self.labels[position]:
-            self.labels[position] = label
+            self.labels[position] = tidy(label)
             self._index_label(position, label)
 
     def add_aliases(self, pairs: Iterable[Sequence[str]]) -> None:

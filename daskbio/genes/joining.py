@@ -59,7 +59,8 @@ class Join:
 
     def place(self, axis: Axis, source: str) -> np.ndarray:
         """Return the position of each of a file's names, or `UNKNOWN`. Links must come first."""
-        self.names.add_aliases(self._pairs)
+        if not (self.is_closed and self._found):
+            self.names.add_aliases(self._pairs)
         # A disease's name does not identify it, and within the links no symbol overrules an id.
         by_label = self.side == "gene" and (self.is_closed or bool(self._found))
         positions = self.names.find_all(axis.names)

@@ -16,7 +16,7 @@ NEW = -1
 
 _NETWORK_NEIGHBOURS = 50
 _VALUE_DIRECTIONS = 30
-_SCORES_PER_BLOCK = 330_000
+_SCORES_PER_BLOCK, _BYTES_PER_SCORE = 330_000, 800
 _RARE_SHARE, _ALWAYS_RARE = 0.05, 100
 
 
@@ -110,6 +110,11 @@ class Knowledge:
     def block_size(self) -> int:
         """How many queries are scored together, whatever the threads and memory limit."""
         return min(max(_SCORES_PER_BLOCK // self.links.shape[1] // 8 * 8, 4), 64)
+
+    @property
+    def block_bytes(self) -> int:
+        """The memory to allow for a task that scores one block at a time."""
+        return _BYTES_PER_SCORE * self.block_size * self.links.shape[1]
 
     def blocks(self, count: int) -> list[slice]:
         """Split queries into blocks."""

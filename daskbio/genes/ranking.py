@@ -83,7 +83,8 @@ def rank(
     size = fitted.knowledge.block_size * _BLOCKS_PER_TASK
     tasks = [g.part(slice(at, at + size)) for g in groups for at in range(0, len(g.diseases), size)]
     common = fitted, genes, top, include_known
-    parts = collect_tasks(_answer, tasks, *common, step="rank", label="Ranking")
+    how = {"step": "rank", "label": "Ranking", "task_bytes": fitted.knowledge.block_bytes}
+    parts = collect_tasks(_answer, tasks, *common, **how)
     answers = [answer for part in parts for answer in part]
     _note_gaps(names, answers, losses)
     options = {**dataset.attrs["options"], "top": top, "include_known": include_known}

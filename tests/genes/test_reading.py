@@ -78,6 +78,7 @@ def pairs(study, prefix="link", **axes):
         "NCBIGene:1\tAAA\tMENDELIAN\tOMIM:10\tx\nNCBIGene:2\tBBB\tMENDELIAN\tOMIM:10\tx\n"
         "NCBIGene:3\t-\tPOLYGENIC\tOMIM:20\tx\n",
         "gene,OMIM:10,OMIM:20\n1,1,0\n2,1,0\n3,0,1\n4,0,0\n",
+        "OMIM:20,OMIM:10,gene,remarks\n0,1,1.0,old\n0,1,2.0,new\n1,0,3.0,new\n",
         ",OMIM:10,OMIM:20\nAAA,1,0\nBBB,1.0,\nCCC,0,1\n",
         "\t1\t2\t3\t4\nOMIM:10\t1\t1\t0\t0\nOMIM:20\t0\t0\t1\t0\n",
     ],

@@ -8,7 +8,13 @@ from daskbio.core.table_layout import name_key
 from daskbio.core.tables import Table, open_table
 from daskbio.genes.formats import columns
 from daskbio.genes.formats.entries import Entries
-from daskbio.genes.formats.matrix import is_numeric_grid, open_matrix, read_matrix
+from daskbio.genes.formats.matrix import (
+    cell_columns,
+    is_numeric_grid,
+    name_column,
+    open_matrix,
+    read_matrix,
+)
 
 _DISEASE_ID = re.compile(r"(?i)(?:O?MIM|ORPHA(?:NET)?|MONDO|DOID|DECIPHER|EFO|MESH|UMLS)[:_]")
 _FLAG = ("label", "linked", "associated", "association", *columns.WEIGHT)
@@ -28,14 +34,24 @@ def read_associations(path: PathLike, count_genes: Callable[[Sequence[str]], int
 
 
 def _is_matrix(table: Table) -> bool:
-    # Numeric disease ids beside a score are a grid too, but not one that is largely zeros.
-    second = [row[1] for row in table.layout.sample if len(row) > 1]
-    return is_numeric_grid(table) and (table.width > 3 or any(not c.strip("0.,") for c in second))
+    has_disease_column = table.names is None and all(
+        any(map(_DISEASE_ID.match, row[1:])) for row in table.layout.sample
+    )
+    if has_disease_column or not is_numeric_grid(table):
+        return False
+    # Numeric disease ids beside a score are a grid too, but not one that has zeros in each column.
+    first = cell_columns(table)[0]
+    return table.width > 3 or any(
+        not row[first].strip("0.,") for row in table.layout.sample if first < len(row)
+    )
 
 
 def _has_genes_on_top(table: Table, count_genes: Callable[[Sequence[str]], int]) -> bool:
-    corner, *top = table.names or [""]
-    side = [row[0] for row in table.layout.sample]
+    names, name = table.names or [], name_column(table)
+    corner, top = names[name], [names[column] for column in cell_columns(table)]
+    side = [row[name] for row in table.layout.sample if name < len(row)]
+    if not (top and side):
+        return False
     if any(map(_DISEASE_ID.match, side)) != any(map(_DISEASE_ID.match, top)):
         return any(map(_DISEASE_ID.match, side))
     if name_key(corner) in map(name_key, columns.DISEASE):

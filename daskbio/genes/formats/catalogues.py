@@ -33,7 +33,7 @@ def read_catalogue(path: PathLike, side: str) -> Catalogue:
     other_names = (*_OTHER_NAMES, *columns.IDENTIFIER[side])
     others = set(columns.present(*map(table.find, other_names))) - {identifier, label}
     frame = table.read(columns.present(identifier, label, *others))
-    frame = frame[frame[identifier] != ""]
+    frame = frame[~frame[identifier].isin(["", "-"])]
     if frame.empty:
         raise InputError(f"{path} lists no {side}s.")
     ids = frame[identifier].tolist()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from daskbio.core.errors import InputError, listing
+from daskbio.core.table_layout import MISSING, is_number
 from daskbio.core.tables import Table
 
 SYMBOL = (
@@ -44,6 +45,13 @@ def find_pair(table: Table, first: tuple[str, ...], second: tuple[str, ...]) -> 
             f"Its columns are {listing(table.names)}."
         )
     return left, right
+
+
+def holds_numbers(table: Table, column: int) -> bool:
+    """Tell whether a column's first cells are mostly numbers, or missing."""
+    cells = [row[column] for row in table.layout.sample[:20] if column < len(row)]
+    cells = [cell for cell in cells if cell.lower() not in MISSING]
+    return 2 * sum(is_number(cell.replace("\u2212", "-")) for cell in cells) >= len(cells)
 
 
 def present(*columns: int | None) -> list[int]:

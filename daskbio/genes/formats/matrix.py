@@ -3,8 +3,8 @@
 import numpy as np
 
 from daskbio.core.files import PathLike
-from daskbio.core.table_layout import MISSING, is_number
 from daskbio.core.tables import Table, open_table
+from daskbio.genes.formats import columns
 from daskbio.genes.formats.entries import Entries
 
 
@@ -13,11 +13,20 @@ def open_matrix(path: PathLike) -> Table:
     return open_table(path, header=True)
 
 
+def name_column(table: Table) -> int:
+    """Return the column that names the rows."""
+    return table.find(*columns.IDENTIFIER["gene"], *columns.DISEASE) or 0
+
+
+def cell_columns(table: Table) -> list[int]:
+    """Return the columns of numbers, without the ids and remarks beside them."""
+    names = {name_column(table), *map(table.find, columns.IDENTIFIER["gene"])}
+    return [c for c in range(table.width) if c not in names and columns.holds_numbers(table, c)]
+
+
 def is_numeric_grid(table: Table) -> bool:
-    """Tell whether the first rows hold only numbers after their first cell."""
-    rows = table.layout.sample[table.names is None :][:5]
-    cells = {cell for row in rows for cell in row[1:]}
-    return bool(cells) and all(is_number(cell) or cell.lower() in MISSING for cell in cells)
+    """Tell whether most columns beside the names hold numbers."""
+    return bool(table.layout.sample) and len(cell_columns(table)) >= max(2, table.width // 2)
 
 
 def read_matrix(table: Table, entries: Entries, *, transposed: bool = False) -> None:
@@ -25,9 +34,12 @@ def read_matrix(table: Table, entries: Entries, *, transposed: bool = False) -> 
     down, across = entries.rows, entries.columns
     if transposed:
         down, across = across, down
-    top = across.encode((table.names or [])[1:])
-    for frame in table.chunks([0], range(1, table.width)):
-        side, cells = down.encode(frame[0]), frame.iloc[:, 1:].to_numpy(np.float32)
+    name, numeric = name_column(table), cell_columns(table)
+    top = across.encode([(table.names or [])[column] for column in numeric])
+    entries.dropped["columns of text"] += table.width - 1 - len(numeric)
+    for frame in table.chunks([name], numeric):
+        frame = entries.keep_filled(frame, name)
+        side, cells = down.encode(frame[name]), frame.iloc[:, 1:].to_numpy(np.float32)
         entries.dropped["negative cells"] += int(np.count_nonzero(cells < 0))
         rows, columns = np.nonzero((cells > 0) & (cells < np.inf))
         ends = side[rows], top[columns]

@@ -7,7 +7,6 @@ import numpy as np
 from daskbio.core.errors import InputError, LimitError
 from daskbio.core.execution import memory_budget
 from daskbio.core.files import PathLike
-from daskbio.core.table_layout import MISSING, is_number
 from daskbio.core.tables import open_table
 from daskbio.genes.formats import columns
 from daskbio.genes.formats.entries import Axis
@@ -33,13 +32,13 @@ def read_values(path: PathLike, side: str) -> NumericRows:
     names = table.names or [f"column {number + 1}" for number in range(table.width)]
     identifiers = {owner, *(table.find(name) for name in columns.IDENTIFIER[side])}
     others = [column for column in range(table.width) if column not in identifiers]
-    numeric = [column for column in others if _is_numeric(table.layout.sample, column)]
+    numeric = [column for column in others if columns.holds_numbers(table, column)]
     if not numeric:
         raise InputError(f"{path} has no column of numbers beside its identifiers.")
     label = None if label in numeric else label
     axis, owners, parts = Axis(), [], []
     for frame in table.chunks(columns.present(owner, label), numeric):
-        frame = frame[frame[owner] != ""]
+        frame = frame[~frame[owner].isin(["", "-"])]
         owners.append(axis.encode(frame[owner], frame.get(label)))
         with np.errstate(over="ignore"):
             parts.append(frame[numeric].to_numpy(np.float32))
@@ -52,9 +51,3 @@ def read_values(path: PathLike, side: str) -> NumericRows:
     values[np.isinf(values)] = np.nan
     text = [names[column] for column in sorted(set(others) - {*numeric, label})]
     return NumericRows(axis, np.concatenate(owners), [names[c] for c in numeric], values, text)
-
-
-def _is_numeric(rows: list[list[str]], column: int) -> bool:
-    cells = [row[column] for row in rows[:20] if column < len(row)]
-    cells = [cell for cell in cells if cell.lower() not in MISSING]
-    return 2 * sum(is_number(cell.replace("\u2212", "-")) for cell in cells) >= len(cells)

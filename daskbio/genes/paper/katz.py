@@ -30,7 +30,9 @@ class Networks:
         of_diseases = list(map(features.two_way, study.diseases.networks.values()))
         totals = np.zeros(len(study.diseases.names), np.float32)
         if study.diseases.terms or study.diseases.values:
-            nearest = nearest_neighbours(space.rows(space), _DISEASE_NEIGHBOURS, "diseases")
+            nearest = nearest_neighbours(
+                space.rows(space), _DISEASE_NEIGHBOURS, "disease descriptions"
+            )
             of_diseases.append(features.two_way(nearest))
             totals = of_diseases[-1].sum(axis=1)
         genes = _mean_normalised(of_genes, len(study.genes.names))

@@ -32,7 +32,11 @@ def make_examples(knowledge: Knowledge, describer: Describer, seed: int, step: s
     links = np.sort(generator(seed, "links").permutation(knowledge.links.nnz)[:_MOST_LINKS])
     blocks = [links[block] for block in knowledge.blocks(len(links))]
     tasks = [blocks[at : at + _BLOCKS_PER_TASK] for at in range(0, len(blocks), _BLOCKS_PER_TASK)]
-    options = {"step": (step, "examples"), "label": "Describing links"}
+    options = {
+        "step": (step, "examples"),
+        "label": "Describing links",
+        "task_bytes": knowledge.block_bytes,
+    }
     parts = collect_tasks(_examples_of, tasks, knowledge, describer, seed, **options)
     corrections = np.concatenate([part.corrections for part in parts])
     features = np.empty((*corrections.shape, parts[0].features.shape[2]), np.float32)

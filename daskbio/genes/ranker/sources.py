@@ -18,6 +18,7 @@ FEW_COLUMNS = 10
 """A numeric table this narrow holds separate scores; a wider one holds a profile."""
 DISEASE_SHARPNESS = 0.25
 
+_BYTES_PER_GENE = 10_000
 _FEW_TERMS = 64
 _RICH_RANK, _NETWORK_RANK, _PLAIN_RANK, _DISEASE_RANK = 368, 96, 32, 368
 _TERM_NEIGHBOURS, _VALUE_NEIGHBOURS = 100, 50
@@ -77,7 +78,9 @@ class Sources:
             (features.loadings, space.rows(space, DISEASE_SHARPNESS), _DISEASE_RANK),
             *((_whitened, source, rank) for source, rank in to_embed),
         ]
-        axes, *embeddings = collect_tasks(_apply, tasks, seed, step="embed", label="Embedding")
+        size = _BYTES_PER_GENE * len(study.genes.names)
+        how = {"step": "embed", "label": "Embedding", "task_bytes": size}
+        axes, *embeddings = collect_tasks(_apply, tasks, seed, **how)
         gene_features = np.array(summaries, np.float32).reshape(-1, len(study.genes.names))
         embeddings = [embedding for embedding in embeddings if len(embedding.variances)]
         return cls(networks, similarities, rare, embeddings, gene_features, axes)
