@@ -18,7 +18,7 @@ from daskbio.hic.matrix import load_matrix
 from daskbio.hic.reading import as_contacts, cut
 from daskbio.hic.reconstruct import reconstruct
 from daskbio.hic.scores import paper_scores, straight_line
-from daskbio.hic.structures import as_structure, match_bins, on_all_bins, positions
+from daskbio.hic.structures import AXES, as_structure, match_bins, on_all_bins, positions
 
 _USUAL_REPLICATES = 8
 _Scores = dict[str, tuple[float, float]]
@@ -151,15 +151,14 @@ def evaluate(
 
 def _within_span(contacts: xr.Dataset, structure: xr.Dataset) -> xr.Dataset:
     """Cut a larger map down to the structure's region, so that refits are of that region."""
-    is_placed = np.zeros(contacts.sizes["bin"], bool)
-    is_placed[match_bins(structure, contacts)[1]] = True
-    chromosome = Bins.of(contacts).chromosome
-    follows = pd.Series(is_placed).groupby(chromosome).cummax().to_numpy()
-    precedes = pd.Series(is_placed[::-1]).groupby(chromosome[::-1]).cummax().to_numpy()[::-1]
-    is_whole = structure.sizes["bin"] == len(is_placed) or not structure.attrs.get(
-        "bins_named", True
-    )
-    return contacts if is_whole else cut(contacts, follows & precedes)
+    size = contacts.sizes["bin"]
+    if structure.sizes["bin"] == size or not structure.attrs.get("bins_named", True):
+        return contacts
+    is_shared, chromosome = np.zeros(size, bool), Bins.of(contacts).chromosome
+    is_shared[match_bins(structure.drop_vars(AXES), contacts)[1]] = True
+    follows = pd.Series(is_shared).groupby(chromosome).cummax().to_numpy()
+    precedes = pd.Series(is_shared[::-1]).groupby(chromosome[::-1]).cummax().to_numpy()[::-1]
+    return cut(contacts, follows & precedes)
 
 
 def _recipe(structure: xr.Dataset, method: str | None, balance: str | None, seed: int) -> Recipe:

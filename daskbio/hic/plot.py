@@ -49,6 +49,7 @@ def structure(result: xr.Dataset, *, track: PathLike | None = None) -> Figure:
         for name, style in styles.items()
     ]
     menu = {"type": "buttons", "direction": "right", "x": 0, "xanchor": "left", "y": 1.05}
+    menu["visible"] = len(buttons) > 1
     return figure(
         [_chain(table, line=first)], updatemenus=[{**menu, "buttons": buttons}], **_view(table)
     )
@@ -210,7 +211,7 @@ def _view(table: pd.DataFrame) -> dict[str, Any]:
             for axis, middle in zip(AXES, centre.tolist(), strict=True)
         },
         "aspectmode": "cube",
-        "camera": {"eye": {"x": 0.85, "y": 0.85, "z": 0.6}},
+        "camera": {"eye": {"x": 0.78, "y": 0.78, "z": 0.55}},
     }
     return {"scene": scene, "height": 620, "margin": {"l": 0, "r": 0, "t": 30, "b": 0}}
 

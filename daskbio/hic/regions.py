@@ -1,6 +1,7 @@
 """Chromosome names as people write them, and regions such as ``chr21:20M-30M``."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -19,7 +20,7 @@ _NAMES_LISTED = 40
 
 def chromosome_key(name: str) -> str:
     """Reduce a name to what counts: ``chr01``, ``Chr1`` and ``1`` are one chromosome."""
-    key = re.sub(r"^chr_?|^0+(?=\d)", "", name.strip().casefold())
+    key = re.sub(r"^chr_?|^0+(?=\d)", "", unicodedata.normalize("NFC", name).strip().casefold())
     return "m" if key in ("mt", "mito") else key.lstrip("0") or key
 
 

@@ -230,3 +230,20 @@ def test_any_text_is_read_or_refused(tmp_path, rows, format, resolution):
         assert str(error)
     else:
         assert (found["bin1"] <= found["bin2"]).all() and (found["count"] > 0).all()
+
+
+@pytest.mark.parametrize("masked", [[0], [5], [0, 4, 5]])
+def test_masked_bins_saved_as_empty_cells(tmp_path, masked):
+    matrix = MAP * 1.37
+    matrix[masked], matrix[:, masked] = np.nan, np.nan
+    pd.DataFrame(matrix).to_csv(tmp_path / "map.csv", header=False, index=False)
+    np.testing.assert_allclose(dense(hic.read(tmp_path / "map.csv")), np.nan_to_num(matrix), 1e-6)
+
+
+def test_named_columns_in_any_order_among_others(tmp_path):
+    table = pd.DataFrame(entries(np.triu(MAP)), columns=["bin1_id", "bin2_id", "count"])
+    table.assign(remark="ok").iloc[:, ::-1].to_csv(tmp_path / "map.csv")
+    np.testing.assert_array_equal(dense(hic.read(tmp_path / "map.csv")), MAP)
+    sides = [BINS.iloc[table[f"bin{n}_id"]].reset_index(drop=True).add_suffix(n) for n in "12"]
+    pd.concat([table["count"], *sides], axis=1).to_csv(tmp_path / "joined.csv")
+    np.testing.assert_array_equal(dense(hic.read(tmp_path / "joined.csv")), MAP)

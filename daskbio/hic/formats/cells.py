@@ -1,10 +1,13 @@
-"""Columns of positions in text files."""
+"""Columns of positions in text files, and telling what a column holds."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from daskbio.core.tables import Table
 
+COUNT_NAMES = ("count", "counts", "value", "contacts", "frequency", "if")
 _LARGEST_POSITION = 2**40 - 1
 
 
@@ -16,3 +19,15 @@ def whole_numbers(table: Table, cells: pd.Series) -> np.ndarray:
         bad = int(is_good.argmin())
         raise table.error(cells.index[bad], f"{values[bad]:g} is not a position or bin number.")
     return values.astype(np.int64)
+
+
+def mostly(table: Table, columns: tuple[int, ...], fits: Callable[[str], bool]) -> bool:
+    """Tell whether most of the first rows fit in these columns. Reading names any that do not."""
+    rows = table.layout.sample
+    return 2 * sum(all(c < len(row) and fits(row[c]) for c in columns) for row in rows) > len(rows)
+
+
+def named_columns(table: Table, *aliases: tuple[str, ...]) -> list[int] | None:
+    """Return the column of each group of aliases, if the header has them all."""
+    found = [column for names in aliases if (column := table.find(*names)) is not None]
+    return found if len(found) == len(aliases) else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from daskbio.core.errors import InputError
 from daskbio.hic.formats.source import Pixels
 from daskbio.hic.spill import Spool
 
@@ -23,6 +24,8 @@ class Loci:
     def encode(self, names: pd.Series, positions: np.ndarray) -> np.ndarray:
         """Return one number for each chromosome and position."""
         local, distinct = pd.factorize(names)
+        if "" in distinct:
+            raise InputError(f"Line {(names == '').idxmax()} of the contacts has no chromosome.")
         furthest = np.zeros(len(distinct), np.int64)
         np.maximum.at(furthest, local, positions)
         for name, position in zip(distinct, furthest.tolist(), strict=True):

@@ -5,38 +5,45 @@ import numpy as np
 from daskbio.core.errors import InputError
 from daskbio.core.table_layout import is_number, name_key
 from daskbio.core.tables import Table
-from daskbio.hic.formats.cells import whole_numbers
+from daskbio.hic.formats.cells import COUNT_NAMES, mostly, whole_numbers
 from daskbio.hic.formats.loci import Loci
 from daskbio.hic.formats.source import Request, Source, even_bins
 from daskbio.hic.regions import natural_order
 
-_NAMES = (("chrom1", "chr1"), ("pos1",), ("chrom2", "chr2"), ("pos2",))
+_NAMES = (("chrom1", "chr1"), ("pos1", "start1"), ("chrom2", "chr2"), ("pos2", "start2"))
 _LAYOUTS = {
     (5, 6): (1, 2, 3, 4),
     (3, 6): (1, 2, 4, 5),
     (2, 5): (0, 1, 3, 4),
 }
 """By the columns that hold strands: those of chrom1, pos1, chrom2 and pos2."""
+_STRANDS = ("+", "-", ".")
 _UNMAPPED, _DUPLICATE = "!", "DD"
 
 
 def pair_columns(table: Table) -> tuple[int, ...] | None:
     """Return the columns of chrom1, pos1, chrom2 and pos2, or None if they are not evident."""
-    names, rows = _column_names(table), table.layout.sample
+    names = _column_names(table)
     found = [names.index(name) for aliases in _NAMES for name in aliases if name in names]
     if len(found) == len(_NAMES) and max(found) < table.width:
         return tuple(found)
     for strands, columns in _LAYOUTS.items():
-        if all(row[c : c + 1] in (["+"], ["-"], ["."]) for row in rows for c in strands) and all(
-            row[c].isdigit() for row in rows for c in columns[1::2]
+        if mostly(table, strands, _STRANDS.__contains__) and mostly(
+            table, columns[1::2], is_number
         ):
             return columns
-    if table.width in (4, 5) and all(len(row) == table.width for row in rows):
-        has_ids = table.width == 5 and not is_number(rows[0][1])
+    if table.width in (4, 5):
+        has_ids = table.width == 5 and not mostly(table, (1,), is_number)
         columns = (1, 2, 3, 4) if has_ids else (0, 1, 2, 3)
-        if all(row[c].isdigit() for row in rows for c in columns[1::2]):
+        if mostly(table, columns[1::2], str.isdecimal) and mostly(
+            table, columns[::2], _is_chromosome
+        ):
             return columns
     return None
+
+
+def _is_chromosome(cell: str) -> bool:
+    return not is_number(cell) or (len(cell) < 3 and cell.isdecimal() and int(cell) > 0)
 
 
 def read_pairs(table: Table, request: Request) -> Source:
@@ -48,7 +55,9 @@ def read_pairs(table: Table, request: Request) -> Source:
         raise InputError(f"{table.path} holds read pairs. Give the bin size with --resolution.")
     names = _column_names(table)
     kind = [names.index("pairtype")] if "pairtype" in names[: table.width] else []
-    count = [4] if table.width == 5 and columns == (0, 1, 2, 3) and not kind else []
+    count = [names.index(name) for name in COUNT_NAMES if name in names[: table.width]][:1]
+    if not names and table.width == 5 and columns == (0, 1, 2, 3):
+        count = [4]
     loci, unusable = Loci(), 0
     for frame in table.chunks([*columns[::2], *kind], [*columns[1::2], *count]):
         is_bad = frame[list(columns[::2])].eq(_UNMAPPED).any(axis=1)
@@ -59,7 +68,9 @@ def read_pairs(table: Table, request: Request) -> Source:
             loci.encode(frame[chrom], (whole_numbers(table, frame[at]) - (not count)).clip(0))
             for chrom, at in (columns[:2], columns[2:])
         )
-        loci.add(first, second, frame[4].to_numpy() if count else np.ones(len(frame), np.float32))
+        loci.add(
+            first, second, frame[count[0]].to_numpy() if count else np.ones(len(frame), np.float32)
+        )
     if not loci.reach:
         raise InputError(f"{table.path} has no mapped read pairs.")
     lengths, size = _stated_lengths(table), request.resolution

@@ -4,12 +4,13 @@ from daskbio.core.errors import InputError
 from daskbio.core.files import PathLike, format_suffix
 from daskbio.core.table_layout import is_number
 from daskbio.core.tables import Table, open_table
-from daskbio.hic.formats.bedpe import read_bedpe
+from daskbio.hic.formats.bedpe import bedpe_columns, read_bedpe
+from daskbio.hic.formats.cells import mostly
 from daskbio.hic.formats.dense import read_dense
 from daskbio.hic.formats.hicpro import find_bed, read_hicpro
 from daskbio.hic.formats.read_pairs import pair_columns, read_pairs
 from daskbio.hic.formats.source import Request, Source
-from daskbio.hic.formats.triplets import read_triplets
+from daskbio.hic.formats.triplets import read_triplets, triplet_columns
 
 _READERS = {
     "hicpro": read_hicpro,
@@ -34,14 +35,13 @@ def read_text(path: PathLike, format: str, request: Request) -> Source:
 
 
 def _recognise(table: Table, request: Request) -> str:
-    rows = table.layout.sample
-    if table.width == 3:
-        return "hicpro" if request.bins or find_bed(table.path) else "triplets"
-    if _is_bedpe(table):
+    if bedpe_columns(table):
         return "bedpe"
+    if triplet_columns(table) and table.find("chrom1", "chr1") is None:
+        return "hicpro" if request.bins or find_bed(table.path) else "triplets"
     # Chromosomes may be numbers too, but a matrix has no more rows than columns.
-    has_words = not all(is_number(cell) for row in rows for cell in row[3:7])
-    if (has_words or len(rows) > table.width or table.names) and pair_columns(table):
+    is_long = len(table.layout.sample) > table.width
+    if (is_long or table.names or not mostly(table, (2, 3), is_number)) and pair_columns(table):
         return "pairs"
     if table.width > 3:
         return "dense"
@@ -49,11 +49,3 @@ def _recognise(table: Table, request: Request) -> str:
         f"{table.path} has {table.width} columns. A contact map has three (two positions and a "
         "count), or is a square matrix, read pairs or BEDPE."
     )
-
-
-def _is_bedpe(table: Table) -> bool:
-    rows = table.layout.sample
-    if table.width not in (7, 8) or not all(r[c].isdigit() for r in rows for c in (1, 2, 4, 5)):
-        return False
-    has_intervals = all(int(row[1]) < int(row[2]) and int(row[4]) < int(row[5]) for row in rows)
-    return has_intervals and is_number(rows[0][6])

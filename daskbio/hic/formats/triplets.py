@@ -6,10 +6,20 @@ import numpy as np
 
 from daskbio.core.errors import InputError
 from daskbio.core.tables import Table
-from daskbio.hic.formats.cells import whole_numbers
+from daskbio.hic.formats.cells import COUNT_NAMES, named_columns, whole_numbers
 from daskbio.hic.formats.source import Pixels, Request, Source, even_bins
 from daskbio.hic.regions import UNNAMED
 from daskbio.hic.spill import Spool
+
+_SIDES = [(f"bin{n}", f"bin{n}_id", f"pos{n}", f"position{n}", f"start{n}") for n in (1, 2)]
+
+
+def triplet_columns(table: Table) -> list[int] | None:
+    """Return the columns of the two positions and the count, or None if they are not evident."""
+    if table.width != 3:
+        return named_columns(table, *_SIDES, COUNT_NAMES)
+    count = table.find(*COUNT_NAMES)
+    return sorted(range(3), key=lambda column: column == count)
 
 
 def read_triplets(table: Table, request: Request) -> Source:
@@ -34,11 +44,8 @@ def read_triplets(table: Table, request: Request) -> Source:
 
 def spool_triplets(table: Table) -> tuple[Spool, int, int]:
     """Parse the three columns once; also return the lowest and highest position."""
-    if table.width != 3:
-        raise InputError(f"{table.path} has {table.width} columns, and not three.")
-    columns = [0, 1, 2]
-    if (count := table.find("count", "counts", "value", "contacts", "if")) is not None:
-        columns.append(columns.pop(count))
+    if (columns := triplet_columns(table)) is None:
+        raise InputError(f"{table.path} needs three columns, or the header bin1, bin2 and count.")
     entries, lowest, highest = Spool(), 2**62, 0
     for frame in table.chunks([], columns):
         first, second = (whole_numbers(table, frame[column]) for column in columns[:2])
