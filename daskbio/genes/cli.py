@@ -103,18 +103,18 @@ def fit(store: str, seed: int, **options: Any) -> list[str]:
 @command.command()
 @click.argument("model")
 @click.option("--disease", metavar="ID", multiple=True, help="A disease of the study. May repeat.")
-@click.option("--terms", metavar="HP:1,HP:2", default="", help="The terms of one new query.")
+@click.option("--terms", metavar="HP:1,HP:2", multiple=True, help="The terms of one new query.")
 @click.option("--queries", metavar="FILE", help="A table of disease and term, for new diseases.")
 @click.option("--candidates", metavar="FILE", help="Rank only these genes, by id or symbol.")
 @click.option("--top", default=100, help="Genes for each query.")
 @click.option("--include-known", is_flag=True, help="Also rank a disease's known genes.")
 @result_command("genes-rank")
-def rank(**options: Any) -> "Output":
+def rank(terms: tuple[str, ...], **options: Any) -> "Output":
     """Rank genes for diseases or lists of terms, with the evidence for each."""
     from daskbio import genes
     from daskbio.genes.output import ranking_output
 
-    return ranking_output(genes.rank(**options))
+    return ranking_output(genes.rank(terms=",".join(terms), **options))
 
 
 @command.command()

@@ -12,6 +12,7 @@ _NULL_EIGENVALUE = 1e-10
 _ROWS_PER_SUM = 4096
 _FARTHEST_SPREADS = 6
 _MANY_TERMS = 10
+_LEAST_RANK, _ROWS_PER_DIRECTION = 8, 32
 
 
 def inverse_frequency(annotations: csr_array, least: int = 2) -> np.ndarray:
@@ -105,8 +106,14 @@ def loadings(matrix: csr_array, rank: int, random: np.random.Generator) -> np.nd
     return basis @ principal_axes(times(matrix, basis))[0][:, :rank]
 
 
+def supported_rank(rank: int, rows: int) -> int:
+    """Lower a rank for a small study, in which so many directions would only memorise rows."""
+    return min(rank, max(_LEAST_RANK, rows // _ROWS_PER_DIRECTION))
+
+
 def embedding(matrix: csr_array | np.ndarray, rank: int, random: np.random.Generator) -> np.ndarray:
     """Return the rows' coordinates along the first singular vectors."""
+    rank = supported_rank(rank, matrix.shape[0])
     if isinstance(matrix, np.ndarray):
         return matrix @ principal_axes(matrix)[0][:, :rank]
     return times(matrix, loadings(matrix, rank, random))

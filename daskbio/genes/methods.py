@@ -15,6 +15,7 @@ from daskbio.genes.paper.baselines import Popularity, fit_completion
 from daskbio.genes.paper.katz import Katz, Networks
 from daskbio.genes.paper.kimc import Kimc, Settings, fit_kimc
 from daskbio.genes.paper.side_features import DiseaseMap, gene_features
+from daskbio.genes.ranker.examples import MOST_LINKS
 from daskbio.genes.ranker.sources import Sources
 from daskbio.genes.ranker.training import fit_ranker
 from daskbio.genes.study import Study
@@ -24,6 +25,7 @@ MOST_NODES = 1_000_000
 
 _INDUCTIVE = ("kimc", "kimc1", "imc")
 _FEW_LINKS = 200
+_BYTES_PER_EXAMPLE = 25_000
 _BYTES_PER_GENE_AND_SOURCE, _BYTES_PER_DISEASE, _BYTES_PER_EDGE = 1500, 4000, 40
 
 
@@ -90,6 +92,7 @@ class Fitter:
         )
 
     def _fit_ranker(self, links: csr_array, step: str) -> tuple[Knowledge, Scorer]:
+        _check_size(self.study, min(links.nnz, MOST_LINKS) * _BYTES_PER_EXAMPLE)
         sources = self._sources
         edges = sources.networks | sources.similarities
         neighbours = {name: from_linked_genes(network, links) for name, network in edges.items()}
@@ -140,7 +143,7 @@ class Fitter:
         return {name: rare_terms(ontology.with_ancestors(terms)) for name, terms in sources.items()}
 
 
-def _check_size(study: Study) -> None:
+def _check_size(study: Study, further_bytes: int = 0) -> None:
     side, (diseases, genes) = study.genes, study.links.shape
     size = f"{genes:,} genes and {diseases:,} diseases"
     if max(genes, diseases) > MOST_NODES:
@@ -151,6 +154,7 @@ def _check_size(study: Study) -> None:
         genes * sources * _BYTES_PER_GENE_AND_SOURCE
         + diseases * _BYTES_PER_DISEASE
         + edges * _BYTES_PER_EDGE
+        + further_bytes
     )
     if needed > memory_budget():
         raise LimitError(

@@ -43,7 +43,7 @@ def recall(evaluation: xr.Dataset, case: str = "all") -> Figure:
     part = evaluation.sel(case=case)
     return figure(
         _curves(100 * part["recall"], part["r"]),
-        title={"text": f"{TITLES[case]} ({int(part['links']):,})"},
+        title={"text": f"{TITLES[case]} ({int(part['links']):,})", "x": 0.1},
         xaxis={"title": {"text": "Rank r"}},
         yaxis={"title": {"text": "Recall at r, %"}, "rangemode": "tozero"},
     )
@@ -64,7 +64,7 @@ def precision_recall(evaluation: xr.Dataset) -> Figure:
     part = evaluation.sel(case="all")
     return figure(
         _curves(100 * part["precision"], 100 * part["recall"]),
-        title={"text": "Precision and recall"},
+        title={"text": "Precision and recall", "x": 0.1},
         xaxis={"title": {"text": "Recall, %"}},
         yaxis={"title": {"text": "Precision, %"}, "rangemode": "tozero"},
     )

@@ -59,6 +59,10 @@ def described_queries(model: Model, term_lists: TermLists, losses: Losses) -> Qu
     losses.unknown(list(dict.fromkeys(unknown)), "unknown terms in the queries")
     direct = matrices.from_entries(rows[is_known], columns[is_known], (len(lists), len(terms)))
     diseases = np.array([model.diseases.position_of_id(name) for name in term_lists])
+    if seen := [name for name, at in zip(term_lists, diseases, strict=True) if at != NEW]:
+        losses.notes.append(
+            f"Diseases of the study, ranked with their known genes: {listing(seen)}"
+        )
     stored = model.knowledge.queries(diseases)
     traits, known = (
         matrices.where(part, (diseases != NEW)[matrices.entry_rows(part)])

@@ -11,7 +11,7 @@ from daskbio.core.execution import RunOptions, memory_budget, operation
 from daskbio.core.files import PathLike
 from daskbio.core.tasks import collect_tasks
 from daskbio.genes import matrices, querying
-from daskbio.genes.evidence import Explainer
+from daskbio.genes.evidence import NO_PATH, Explainer
 from daskbio.genes.joining import Losses
 from daskbio.genes.knowledge import Queries
 from daskbio.genes.model import Model, as_model, open_model
@@ -150,6 +150,8 @@ def _note_gaps(names: list[str], answers: list[_Answer], losses: Losses) -> None
             f"this model can compare with a linked disease. {' '.join(losses.notes)}".strip()
         )
     losses.unknown(blind, "queries with no usable evidence")
+    if vague := [name for name, a in pairs if set(a.evidence) == {NO_PATH}]:
+        losses.notes.append(f"No path leads to any candidate of {listing(vague)}: trust it little.")
     if spent := [name for name, a in pairs if a.has_evidence and not len(a.genes)]:
         losses.notes.append(f"Every candidate is a known gene of {listing(spent)}.")
     if tied := [name for name, a in pairs if len(np.unique(a.scores)) < 0.9 * len(a.scores)]:

@@ -32,7 +32,8 @@ class DiseaseMap:
         """Find the singular vectors of the descriptions and of D, and orthonormalise them."""
         sources = space.rows(space, SHARPNESS), networks.diseases
         random = generator(seed, "disease features")
-        maps = [features.loadings(source, _SPARSE_RANK, random) for source in sources]
+        rank = features.supported_rank(_SPARSE_RANK, networks.diseases.shape[0])
+        maps = [features.loadings(source, rank, random) for source in sources]
         columns = [times(source, axes) for source, axes in zip(sources, maps, strict=True)]
         ones = np.ones((len(columns[0]), 1), np.float32)
         transform = features.orthonormaliser(np.hstack([*columns, ones]))

@@ -15,7 +15,7 @@ from daskbio.genes.ranker.scoring import Describer
 _RIVALS = 95
 """With the linked gene, a whole number of tiles."""
 _UNIFORM_SHARE = 0.4
-_MOST_LINKS = 12_000
+MOST_LINKS = 12_000
 _BLOCKS_PER_TASK = 16
 
 
@@ -29,7 +29,7 @@ class Examples(NamedTuple):
 
 def make_examples(knowledge: Knowledge, describer: Describer, seed: int, step: str) -> Examples:
     """Describe every link, or a random sample of very many."""
-    links = np.sort(generator(seed, "links").permutation(knowledge.links.nnz)[:_MOST_LINKS])
+    links = np.sort(generator(seed, "links").permutation(knowledge.links.nnz)[:MOST_LINKS])
     blocks = [links[block] for block in knowledge.blocks(len(links))]
     tasks = [blocks[at : at + _BLOCKS_PER_TASK] for at in range(0, len(blocks), _BLOCKS_PER_TASK)]
     options = {
