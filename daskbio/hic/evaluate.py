@@ -11,10 +11,10 @@ from daskbio.core.errors import InputError, check_number
 from daskbio.core.execution import RunOptions, job, operation
 from daskbio.core.files import PathLike
 from daskbio.hic.balance import Balanced, Bins, balance_map
-from daskbio.hic.ensemble import MOST_REPLICATES, check_resampling, uncertainty
+from daskbio.hic.ensemble import MOST_REPLICATES, uncertainty
 from daskbio.hic.fitting import Recipe, choose_method, fit_map
 from daskbio.hic.held_out import Reference, split_map
-from daskbio.hic.matrix import load_matrix
+from daskbio.hic.matrix import Matrix, load_matrix
 from daskbio.hic.reading import as_contacts, cut
 from daskbio.hic.reconstruct import reconstruct
 from daskbio.hic.scores import paper_scores, straight_line
@@ -88,48 +88,28 @@ def evaluate(
     recipe = _recipe(structure, method, balance, seed)
     matrix, bins = load_matrix(contacts), Bins.of(contacts)
     balanced = balance_map(matrix, bins, recipe.balance, recipe.min_coverage)
+    notes = [*structure.attrs.get("notes", []), *contacts.attrs.get("notes", []), *balanced.notes]
+    if method is not None:
+        recipe = replace(recipe, method=choose_method(matrix, bins, balanced, recipe)[0])
+    obstacle = _why_no_refit(balanced, recipe)
+
     own, placed = match_bins(structure, contacts)
-    coordinates = positions(structure)[own]
-    found, line = paper_scores(
-        balanced, coordinates, placed, factor or structure.attrs.get("factor")
-    )
+    coordinates, factor = positions(structure)[own], factor or structure.attrs.get("factor")
+    found, line = paper_scores(balanced, coordinates, placed, factor)
     scores = {name: (found[name], line[name]) for name in line}
     scores |= _correlations("all_pairs", balanced, coordinates, placed)
-    notes = [*structure.attrs.get("notes", []), *contacts.attrs.get("notes", []), *balanced.notes]
-    is_repeatable = recipe.method != "auto" or method is not None
-    if is_repeatable:
-        recipe = replace(recipe, method=choose_method(matrix, bins, balanced, recipe)[0])
-
     if other is not None:
-        with job("held-out map"):
-            second = balance_map(
-                load_matrix(other), Bins.of(other), balance or "auto", recipe.min_coverage
-            )
-        own_too, placed_too = match_bins(structure, other)
-        scores |= _correlations("held_out", second, positions(structure)[own_too], placed_too)
-    elif not balanced.is_raw:
-        notes.append("A normalised map has no reads to hold out. Give a second map as --held-out.")
-    elif not is_repeatable:
-        notes.append(
-            "The structure's method is unknown, so it cannot be refitted to half the reads. Give "
-            "its result folder, --method, or a second map as --held-out."
-        )
+        scores |= _on_second_map(structure, other, balance or "auto", recipe.min_coverage)
+    elif obstacle is None:
+        scores |= _on_split_reads(matrix, bins, recipe, notes)
     else:
-        try:
-            half, rest = split_map(matrix, bins, recipe.balance, recipe.min_coverage, seed)
-            fit = fit_map(half.matrix, half.beads, True, recipe)
-            scores |= _correlations("held_out", rest, fit.coordinates, half.kept)
-        except InputError as error:
-            notes.append(f"Half the reads are too few for a held-out score. {error}")
+        notes.append(f"{obstacle} A second map can be given as --held-out.")
 
     if replicates is None:
-        is_known = "uncertainty" in structure
-        replicates = _USUAL_REPLICATES if balanced.is_raw and is_repeatable and not is_known else 0
+        replicates = 0 if obstacle or "uncertainty" in structure else _USUAL_REPLICATES
     if replicates:
-        check_resampling(balanced)
-    if replicates and not is_repeatable:
-        notes.append("No uncertainty is given, as the structure's method is unknown.")
-    elif replicates:
+        if obstacle:
+            raise InputError(f"Replicates need a refit. {obstacle}")
         row = balanced.rows_among(placed)
         spread = uncertainty(balanced, coordinates[row[row >= 0]], row >= 0, recipe, replicates)
         spread = on_all_bins(spread, own[row[row >= 0]], structure.sizes["bin"])
@@ -142,6 +122,7 @@ def evaluate(
     options = {"method": recipe.method, "replicates": replicates, "seed": seed}
     return result.assign_attrs(
         result="evaluation",
+        held_out="split reads" if other is None else "second map",
         factor=found["factor"],
         options={**structure.attrs.get("options", {}), **options},
         dropped={**contacts.attrs.get("dropped", {}), **balanced.dropped},
@@ -171,6 +152,34 @@ def _recipe(structure: xr.Dataset, method: str | None, balance: str | None, seed
         options["factor"] = structure.attrs["factor"]
     options.update(method=method or made_by, balance=balance or options.get("balance", "auto"))
     return Recipe(**{**options, "seed": seed})
+
+
+def _why_no_refit(balanced: Balanced, recipe: Recipe) -> str | None:
+    if not balanced.is_raw:
+        return "A normalised map has no reads to hold out or resample."
+    if recipe.method == "auto":
+        return "The structure's method is unknown; give its result folder, or --method."
+    return None
+
+
+def _on_second_map(
+    structure: xr.Dataset, contacts: xr.Dataset, balance: str, min_coverage: float
+) -> _Scores:
+    with job("held-out map"):
+        contacts = _within_span(contacts, structure)
+        balanced = balance_map(load_matrix(contacts), Bins.of(contacts), balance, min_coverage)
+    own, placed = match_bins(structure, contacts)
+    return _correlations("held_out", balanced, positions(structure)[own], placed)
+
+
+def _on_split_reads(matrix: Matrix, bins: Bins, recipe: Recipe, notes: list[str]) -> _Scores:
+    try:
+        half, rest = split_map(matrix, bins, recipe.balance, recipe.min_coverage, recipe.seed)
+        fit = fit_map(half.matrix, half.beads, True, recipe)
+        return _correlations("held_out", rest, fit.coordinates, half.kept)
+    except InputError as error:
+        notes.append(f"Half the reads are too few for a held-out score. {error}")
+        return {}
 
 
 def _correlations(

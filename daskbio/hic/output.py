@@ -120,8 +120,10 @@ def _trust_verdict(result: xr.Dataset, found: dict[str, Any]) -> str:
         finding = "predicts unseen contacts better than a straight line"
     else:
         finding = "holds some real folding, but predicts no better than a straight line overall"
+    is_refit = result.attrs["held_out"] == "split reads"
+    subject = "Fitted to half the reads, the structure" if is_refit else "The structure"
     return (
-        f"The structure {finding}: held-out correlation is {found['held_out_scc']:.3f} against "
+        f"{subject} {finding}: held-out correlation is {found['held_out_scc']:.3f} against "
         f"{line['held_out_scc']:.3f}, and {stratified:.3f} against 0 at equal genomic distance."
         f"{_spread(found)}"
     )

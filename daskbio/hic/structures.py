@@ -43,6 +43,13 @@ def read_structure(path: PathLike) -> xr.Dataset:
         return open_store(inner if store_kind(inner) else path, STRUCTURE)
     is_molecule = format_suffix(path) in (".pdb", ".cif", ".mmcif", ".ent")
     table = read_molecule(path) if is_molecule else read_structure_table(path)
+    stored = Path(path).expanduser().with_name("result.zarr")
+    if Path(path).stem == "structure" and store_kind(stored) == STRUCTURE.name:
+        # The result beside an unedited file also knows how the structure was made.
+        whole = open_store(stored, STRUCTURE)
+        ours, theirs = (each[list(AXES)].to_numpy() for each in (table, placed_table(whole)))
+        if ours.shape == theirs.shape and np.allclose(ours, theirs, atol=1e-3):
+            return whole
     is_named = "start" in table
     start = table["start"].to_numpy() if is_named else np.arange(len(table))
     bins = {

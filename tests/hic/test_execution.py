@@ -22,7 +22,6 @@ def test_threads_workers_and_chunks_change_nothing(chain, cluster, tmp_path, opt
 def test_blocks_give_one_result_in_memory_on_disk_and_on_workers(
     chain, cluster, small_blocks, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(matrix, "MOST_EXACT_BINS", 8192)
     expected = hic.reconstruct(chain, threads=1)
     write_store(chain.chunk(pixel=3000), tmp_path / "map.zarr", CONTACTS)
     xr.testing.assert_equal(hic.reconstruct(tmp_path / "map.zarr", scheduler=cluster), expected)

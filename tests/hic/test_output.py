@@ -29,9 +29,12 @@ def test_commands_from_simulation_to_comparison(cli):
     cli("hic", "evaluate", "sim.zarr", "fit", "--replicates", 2, "--out", "scores")
     scores = pd.read_csv("scores/metrics.tsv", sep="\t", index_col="metric")
     assert scores.loc["held_out_scc", "value"] > scores.loc["held_out_scc", "straight_line"]
-    said = cli("hic", "evaluate", "sim.zarr", "fit/structure.tsv", "--no-report")
+    assert hic.read_structure("fit/structure.tsv").method == "counts"
+    table.to_csv("copy.csv", index=False)
+    said = cli("hic", "evaluate", "sim.zarr", "copy.csv", "--no-report")
     assert "method is unknown" in said
-    cli("hic", "compare", "fit/structure.cif", "sim.zarr", "--out", "both")
+    Path("fit/structure.cif").rename("copy.cif")
+    cli("hic", "compare", "copy.cif", "sim.zarr", "--out", "both")
     assert pd.read_csv("both/metrics.tsv", sep="\t", index_col=0).loc["error", "value"] < 0.2
     assert "chr1, chr2" in cli("hic", "reconstruct", "sim.zarr", "--region", "chr9", status=2)
 
@@ -49,7 +52,8 @@ def test_structure_files_read_back_without_dropped_bins(fitted, tmp_path):
         places = [site.atom.pos.tolist() for site in model.all()]
         np.testing.assert_allclose(places, table[["x", "y", "z"]], atol=1e-3)
     assert gemmi.read_structure(str(out / "structure.cif"))[0][0].name == "chr10"
-    assert hic.read_structure(out / "structure.tsv")["chrom"][-1] == hostile
+    alone = (out / "structure.tsv").rename(tmp_path / "alone.tsv")
+    assert hic.read_structure(alone)["chrom"][-1] == hostile
     assert "<img src=x" not in (out / "report.html").read_text()
 
 
