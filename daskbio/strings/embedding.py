@@ -47,7 +47,8 @@ def embed(result: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
     points = [*texts[is_kept], *centers]
     strings = pack([text[:COMPARED_LETTERS] for text in points])
     metric = Metric(result.attrs["options"].get("normalize", False))
-    affinities = _affinities(metric.matrix(strings, strings)[0].astype(np.float64))
+    distances = metric.matrix(strings, strings)[0].astype(np.float64)
+    affinities = _affinities(distances, min(_PERPLEXITY, is_kept.sum() / max(len(shown), 3)))
     variables = {
         "sequence": ("point",), "cluster": ("point",), "is_center": ("point",),
         "plane": ("point", "xy"), "space": ("point", "xyz"),
@@ -62,12 +63,12 @@ def embed(result: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
     return xr.Dataset({name: xr.Variable(dims, v, fastpath=True) for (name, dims), v in pairs})
 
 
-def _affinities(distances: np.ndarray) -> np.ndarray:
+def _affinities(distances: np.ndarray, perplexity: float) -> np.ndarray:
     """Give each point the Gaussian width at which it has the wanted number of neighbours."""
     count = len(distances)
     squares = (distances / max(distances.max(), 1e-9)) ** 2 + 1e6 * np.eye(count)
     squares = (squares - squares.min(axis=1, keepdims=True)).astype(np.float32)
-    entropy = np.log(max(min(_PERPLEXITY, (count - 1) / 3), 1.5))
+    entropy = np.log(max(perplexity, 1.5))
     log_precision, move = np.full((count, 1), 4.0, np.float32), 6.0
     for _ in range(12):
         exponents = np.minimum(squares * np.exp(log_precision), 30)

@@ -38,7 +38,8 @@ class ErrorModel:
                 f"The reads have {len(symbols):,} different letters, and a consensus takes at most "
                 f"{MOST_LETTERS}. Use median, which takes any alphabet."
             )
-        shares = counts / counts.sum()
+        # Rounded, so that the order in which the counts were summed leaves no trace.
+        shares = np.maximum((counts / counts.sum()).round(6), 1e-6)
         is_common = shares >= _RARE
         classes = np.append(
             np.where(is_common, np.cumsum(is_common) - 1, is_common.sum()), is_common.sum()
@@ -64,7 +65,8 @@ def _first_guess(shares: np.ndarray) -> np.ndarray:
     """Return ``[letter of the read or its end, state, step]``."""
     count = len(shares)
     steps = np.zeros((count + 1, STATES, 2 * count + 1))
-    others = (1 - np.eye(count)) * shares / np.maximum(1 - shares[:, None], 1e-9)
+    others = (1 - np.eye(count)) * shares
+    others /= np.maximum(others.sum(axis=1, keepdims=True), 1e-9)
     steps[:count, :, :count] = _ERROR_RATE * others[:, None]
     steps[:, :, count:-1], steps[:, MISSING, count:-1] = (
         _ERROR_RATE * shares,

@@ -17,6 +17,8 @@ MOST_READS = 60
 OUTLIER = 0.4
 """Reads further than this share of the length from their median are not of that strand."""
 
+_DISTRUST = 0.3
+
 
 @dataclass(frozen=True)
 class Polisher(Solver):
@@ -58,7 +60,8 @@ class Batch:
         contexts = find_contexts(
             codes, offsets, np.array(model.classes), np.array(model.neighbours)
         )
-        reads = Reads(codes, offsets, contexts, used.weights, medians.distances[rows])
+        distances = medians.distances[rows]
+        reads = Reads(codes, offsets, contexts, used.weights * _trust(used, distances), distances)
         starts = np.split(code_of[medians.strings.letters], medians.strings.offsets[1:-1])
         return cls(reads, list(pairwise(used.bounds.tolist())), starts)
 
@@ -81,3 +84,11 @@ class Batch:
         for strand, (first, end) in zip(strands, self.spans, strict=True):
             weigh(strand, self.reads, first, end, *settings)
         return counts
+
+
+def _trust(reads: Members, distances: np.ndarray) -> np.ndarray:
+    """Give less say to reads with more errors than their group's mean: quality varies by read."""
+    groups = reads.groups
+    totals, weights = (np.bincount(groups, reads.weights * x)[groups] for x in (distances, 1))
+    usual = totals / weights + 1
+    return (2 * usual / (usual + distances + 1)) ** _DISTRUST

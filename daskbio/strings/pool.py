@@ -12,7 +12,7 @@ from daskbio import sequences
 from daskbio.core.errors import InputError, LimitError
 from daskbio.core.execution import RunOptions, operation
 from daskbio.core.files import PathLike
-from daskbio.core.table_layout import is_number
+from daskbio.core.table_layout import THOUSANDS, is_number
 from daskbio.core.tasks import load, map_tasks
 from daskbio.sequences.dataset import assemble, checked_offsets
 from daskbio.sequences.ragged import Ragged
@@ -189,6 +189,9 @@ def _checked_weights(dataset: xr.Dataset, weights: Any, count: int) -> np.ndarra
         return np.broadcast_to(1.0, count)
     if isinstance(weights, str):
         weights = load(sequences.column(dataset, weights).data)
+        commas = [w for w in weights if isinstance(w, str) and "," in w]
+        if not all(map(THOUSANDS.fullmatch, commas)):
+            weights = [weight.replace(",", ".") for weight in weights]
     try:
         values = np.array(weights, np.float64)
     except (TypeError, ValueError):

@@ -41,19 +41,22 @@ def learn_model(
 
 def _untrained(pool: Pool, grouping: Grouping) -> ErrorModel:
     bounds = pool.bounds()
-    items = (pool.part(first, end) for first, end in pairwise(bounds))
-    counts = np.zeros(256, np.int64)
+    items = ((*pool.part(first, end), pool.weights[first:end]) for first, end in pairwise(bounds))
+    counts = np.zeros(256)
     for part in map_tasks(_count_letters, items):
         counts = np.pad(counts, (0, max(len(part) - len(counts), 0)))
         counts[: len(part)] += part
     if len(grouping.complements):
         counts = counts + counts[grouping.complements]
-    symbols = np.flatnonzero(counts) if counts.any() else np.array([ord("A")])
-    return ErrorModel.untrained(symbols.astype(np.uint32), np.maximum(counts[symbols], 1))
+    counts[ord("A")] += not counts.any()
+    symbols = np.flatnonzero(counts)
+    return ErrorModel.untrained(symbols.astype(np.uint32), counts[symbols])
 
 
-def _count_letters(letters: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return np.bincount(letters)
+def _count_letters(letters: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Count so that a long outlier has no more say than any other string."""
+    lengths = np.diff(offsets)
+    return np.bincount(letters, np.repeat(weights / np.maximum(lengths, 1), lengths))
 
 
 def _training_members(pool: Pool, grouping: Grouping, seed: int) -> Members | None:

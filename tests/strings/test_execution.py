@@ -38,7 +38,7 @@ def test_results_do_not_depend_on_how_they_are_run(name, table, cluster, tmp_pat
         assert contents(analyse(stored, **run)) == expected
 
 
-@pytest.mark.parametrize("saves", [2, 7])
+@pytest.mark.parametrize("saves", [2, 4])
 @pytest.mark.parametrize("name", ANALYSES)
 def test_an_interrupted_run_resumes(name, saves, table, resumed):
     analyse = partial(ANALYSES[name], table, threads=1)

@@ -27,7 +27,7 @@ def cases():
     yield [center, other[150:], other[:100] + other[200:], other[90:] + other[:90]]
 
 
-@pytest.mark.parametrize("texts", cases())
+@pytest.mark.parametrize("texts", list(cases()))
 def test_gains_of_all_edits_equal_recomputed_distances(texts):
     center, *members = texts
     offsets = offsets_of(np.array([len(member) for member in members]))

@@ -33,6 +33,9 @@ _LEAST_GAIN = 1e-2
 _MOST_ROUNDS = 100
 _DETOURS, _DEAREST_DETOUR = 3, 10.0
 """How many losing edits are tried for a second edit that more than repays them, and their loss."""
+_FORKS, _DEAREST_FORK = 8, 16.0
+"""The same for a start that is several letters off the known length: one long gap often explains
+that best, though its first letter alone looks poor."""
 
 
 class Reads(NamedTuple):
@@ -50,7 +53,7 @@ class Reads(NamedTuple):
 def find_contexts(
     codes: np.ndarray, offsets: np.ndarray, classes: np.ndarray, neighbours: np.ndarray
 ) -> np.ndarray:
-    """Number each position, ends included, by its letter and then the classes of its neighbours.
+    """Give each position, ends included, a number from its letter and its neighbours' classes.
 
     The last of `classes` is that of a place beyond the read, and is the highest.
     """
@@ -179,10 +182,11 @@ def polish(
 ) -> tuple[np.ndarray, float]:
     """Return the most likely strand near a centre, and its posterior probability."""
     no_counts = np.zeros((0, 0), np.float32)
-    edits = detours = np.empty(0, np.int64)
+    edits = detours = forks = np.empty(0, np.int64)
+    start = center
     best, best_score, best_gains = center, -np.inf, np.zeros((0, 0))
     score, is_new_best = -np.inf, False
-    for _ in range(_MOST_ROUNDS):
+    for turn in range(_MOST_ROUNDS):
         trial = apply_edits(center, edits, len(log_shares))
         trial_score, gains = weigh(trial, reads, first, end, model, log_shares, no_counts)
         excess = len(trial) - known_length
@@ -193,14 +197,19 @@ def polish(
                 best, best_score, best_gains, is_new_best = center, score, gains, True
             # From a detour, only an edit that beats the best strand so far is worth a look.
             _charge_length(gains, excess, penalty)
-            least = best_score - score + _LEAST_GAIN
-            edits = choose_edits(gains, least, np.int64(_SPACING), np.int64(0))
+            behind = max(best_score - score - penalty * max(abs(excess) - 1, 0), 0.0)
+            edits = choose_edits(gains, behind + _LEAST_GAIN, np.int64(_SPACING), np.int64(0))
+            if not turn and penalty and abs(excess) > 1:
+                forks = choose_edits(gains, penalty - _DEAREST_FORK, np.int64(1), np.int64(0))
+                forks = forks[:_FORKS]
             _charge_length(gains, excess, -penalty)
             if penalty and excess:
                 edits = edits[: abs(excess)]
         else:
             edits = edits[: len(edits) // 2]
-        if not len(edits):
+        if not len(edits) and len(forks):
+            center, score, edits, forks = start, -np.inf, forks[:1], forks[1:]
+        elif not len(edits):
             if is_new_best:
                 detours = choose_edits(best_gains, -_DEAREST_DETOUR, np.int64(0), np.int64(0))
                 detours, is_new_best = detours[:_DETOURS], False

@@ -53,7 +53,7 @@ def hash_strings(letters: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -
 
 @kernel(internal=True)
 def recode(letters: np.ndarray, codes: np.ndarray, code_of: np.ndarray, symbols: np.ndarray) -> int:
-    """Number the letters as they first appear, list them in `symbols`, and count them.
+    """Give letters codes as they first appear, list them in `symbols`, and count them.
 
     `code_of` is scratch space by code point, zero before and after.
     """
