@@ -46,7 +46,8 @@ def pacoifs_speed(scratch: Path) -> Iterator[Row]:
     if program := peer("AntEpiSeeker"):
         lines = (f"{name}\t{value}\t//\n" for name, value in PARAMETERS.items())
         (scratch / "parameters.txt").write_text("".join(lines))
-        seconds = run([program], scratch).cpu
+        # It exits with status 1 on success, so its result file is the sign.
+        seconds = run(["sh", "-c", '"$0"; test -s result.txt', program], scratch).cpu
         other = f"AntEpiSeeker: {seconds:.1f} s"
     else:
         seconds = BASELINE_SECONDS

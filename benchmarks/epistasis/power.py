@@ -17,7 +17,7 @@ from daskbio.epistasis.statistics import interaction_tests
 
 ALPHA = 0.01
 GRID = {"model": (1, 2, 3), "maf": (0.1, 0.2, 0.5), "prevalence": (0.1, 0.4, 0.7), "r2": (0.7, 1)}
-REPEATS, PACOIFS_REPEATS = 20, 5
+REPEATS, PACOIFS_REPEATS = 20, 2
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "images" / "epistasis-power.png"
 METHODS = {"default": "scan", "pacoifs": "PACOIFS", "table": "plain table test"}
 

@@ -169,7 +169,9 @@ def _small_codes(values: np.ndarray, most: int, rule: str) -> np.ndarray:
 
 def _unconverted(variables: Mapping[str, Any]) -> dict[str, xr.Variable]:
     # xarray would pass arrays of strings through pandas, which is slow and changes their type.
-    return {name: xr.Variable(*variable, fastpath=True) for name, variable in variables.items()}
+    return {
+        name: xr.Variable(dims, values, fastpath=True) for name, (dims, values) in variables.items()
+    }
 
 
 def _numbered(prefix: str, count: int) -> np.ndarray:

@@ -189,8 +189,6 @@ def _genome_axis(result: xr.Dataset) -> tuple[np.ndarray, dict[str, Any]]:
 
 def _genotypes(result: xr.Dataset, snp: int) -> list[str]:
     """Name a SNP's genotypes by their letters if it has them, and else by minor alleles."""
-    if "minor_allele" not in result:
-        return ["0", "1", "2"]
     major, minor = (str(result[name].to_numpy()[snp]) for name in ("major_allele", "minor_allele"))
     if major != minor and all(len(allele) == 1 and allele.isalpha() for allele in (major, minor)):
         return [major + major, major + minor, minor + minor]

@@ -26,7 +26,7 @@ def find_best_cells(
         total = cases + controls
         least, best = ceiling, -1
         for cell in range(tables.shape[2]):
-            hits = np.int64(tables[at, 1, cell])
+            hits = int(tables[at, 1, cell])
             support = hits + tables[at, 0, cell]
             if hits * total <= support * cases:
                 continue

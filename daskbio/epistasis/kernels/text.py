@@ -83,7 +83,7 @@ def split_cells(
 
 
 @kernel(inline=True)
-def _hash(text: np.ndarray, start: int, stop: int) -> np.uint64:
+def _hash(text: np.ndarray, start: np.uintp, stop: np.uintp) -> np.uint64:
     key = np.uint64(1)
     for at in range(start, stop):
         key = (key ^ (key >> np.uint64(29))) + np.uint64(text[at])
@@ -175,16 +175,16 @@ def _is_phase_mark(byte: int) -> bool:
 
 
 @kernel(inline=True)
-def _parse_allele(text: np.ndarray, at: np.uintp) -> tuple[int, np.uintp]:
+def _parse_allele(text: np.ndarray, at: np.uintp) -> tuple[np.int64, np.uintp]:
     """Return an allele (-1 if missing, -3 if malformed) and the position after it."""
     while text[at] == _SPACE:
         at += np.uintp(1)
     if text[at] == _DOT:
-        return -1, at + np.uintp(1)
-    allele = -3
+        return np.int64(-1), at + np.uintp(1)
+    allele = np.int64(-3)
     while _ZERO <= text[at] < _ZERO + 10:
-        allele = max(allele, 0) * 10 + (np.int64(text[at]) - _ZERO)
+        allele = max(allele, np.int64(0)) * 10 + (np.int64(text[at]) - _ZERO)
         if allele > MOST_ALLELES:
-            return -3, at
+            return np.int64(-3), at
         at += np.uintp(1)
     return allele, at
