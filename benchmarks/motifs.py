@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from benchmarks.harness import Row, case, daskbio, data, peer, run, warm
+from benchmarks.harness import Row, Skip, case, daskbio, data, peer, run, warm
 from daskbio import motifs, sequences
 from daskbio.core.stores import create_store
 from daskbio.motifs.likeness import containment
@@ -91,10 +91,21 @@ def timed(name: str, **options: object) -> tuple[float, xr.Dataset]:
     return warm(lambda: motifs.discover(fasta(name), threads=1, **options), repeats=2)
 
 
+@case()
+def streme_smallest(scratch: Path) -> Iterator[Row]:
+    if not peer("streme"):
+        raise Skip("STREME is not on PATH")
+    return beside_streme(scratch, "Klf1 and MYC", ["Klf1", "MYC"])
+
+
 @case(large=True)
 def streme(scratch: Path) -> Iterator[Row]:
+    return beside_streme(scratch, "Eight sets", list(EIGHT))
+
+
+def beside_streme(scratch: Path, sets: str, factors: list[str]) -> Iterator[Row]:
     program, api, commands, theirs, ours_r, their_r = peer("streme"), 0.0, 0.0, 0.0, [], []
-    for factor, ids in EIGHT.items():
+    for factor, ids in ((factor, EIGHT[factor]) for factor in factors):
         seconds, result = timed(f"chip_{factor}")
         api += seconds
         commands += daskbio(
@@ -108,11 +119,11 @@ def streme(scratch: Path) -> Iterator[Row]:
             theirs += cost.cpu
             their_r.append(correlation(scratch / "streme.txt", ids))
     name, theirs = "STREME" + ("" if program else _STATED), theirs or STATED_SECONDS["streme"]
-    yield ratio_row("Eight sets with significance, warm", api, theirs, name, 20)
+    yield ratio_row(f"{sets} with significance, warm", api, theirs, name, 20)
     yield ratio_row("The same as whole commands, with reports", commands, theirs, name, 8)
     mean, their_mean = np.mean(ours_r), np.mean(their_r or [0.93])
     yield Row("Mean correlation", f"{mean:.3f}", f"{name} {their_mean:.3f}", "0.94", mean >= 0.94)
-    for factor, ours, other in zip(EIGHT, ours_r, their_r, strict=False):
+    for factor, ours, other in zip(factors, ours_r, their_r, strict=False):
         yield Row(f"Correlation, {factor}", f"{ours:.3f}", f"{name} {other:.3f}")
 
 

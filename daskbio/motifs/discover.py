@@ -14,7 +14,7 @@ from daskbio.motifs.compare import compare
 from daskbio.motifs.greedy import discover_greedily
 from daskbio.motifs.pkge import discover_with_pkge
 from daskbio.motifs.pkge_fit import PkgeSettings
-from daskbio.motifs.reading import check_same_kind, count_strands, read, read_motifs
+from daskbio.motifs.reading import check_same_kind, count_strands, holds_regions, read, read_motifs
 from daskbio.motifs.results import (
     Discovery,
     along,
@@ -169,7 +169,8 @@ def discover(
         settings = replace(settings, strands=count_strands(strands, source.alphabet))
         controls = None
         if control is not None:
-            given = read(control, genome=genome, around_summit=around_summit)
+            around = around_summit if holds_regions(control) else None
+            given = read(control, genome=genome, around_summit=around)
             controls = Source(given, alphabet, "controls")
             check_same_kind(controls.alphabet, "controls", source.alphabet, "sequences")
         found = discover_greedily(source, controls, settings)

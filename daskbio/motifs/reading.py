@@ -52,7 +52,7 @@ def read(
     """
     if isinstance(path, xr.Dataset):
         return path
-    if _is_store(path) or not is_bed(path):
+    if not holds_regions(path):
         if around_summit is not None:
             raise InputError(f"--around-summit is for regions, and {path} holds sequences.")
         return sequences.read(path)
@@ -91,7 +91,7 @@ def convert(
     xarray.Dataset
         The store, opened.
     """
-    if around_summit is None and (_is_store(path) or not is_bed(path)):
+    if around_summit is None and not holds_regions(path):
         return sequences.convert(path, out, overwrite=overwrite)
     regions = read(path, genome=genome, around_summit=around_summit)
     write_store(regions, out, SEQUENCES, overwrite=overwrite)
@@ -121,6 +121,8 @@ def read_motifs(path: xr.Dataset | PathLike) -> xr.Dataset:
     else:
         with open_text(path) as handle:
             text = handle.read(_MOST_CHARACTERS)
+        if not text.strip():
+            raise InputError(f"{path} is empty.")
         if len(text) == _MOST_CHARACTERS:
             raise InputError(f"{path} is too large to be a file of motifs.")
         motifs = (read_meme if is_meme(text) else read_jaspar)(text.split("\n"), path)
@@ -131,6 +133,11 @@ def read_motifs(path: xr.Dataset | PathLike) -> xr.Dataset:
     if not motifs.sizes["motif"]:
         raise InputError("The result holds no motifs.")
     return motifs
+
+
+def holds_regions(source: xr.Dataset | PathLike) -> bool:
+    """Tell a file of regions from sequences in any form."""
+    return not (isinstance(source, xr.Dataset) or _is_store(source)) and is_bed(source)
 
 
 def count_strands(strands: str, alphabet: Alphabet) -> int:

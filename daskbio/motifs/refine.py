@@ -19,8 +19,8 @@ from daskbio.motifs.priors import Prior
 from daskbio.motifs.settings import ANR, Settings
 
 _FLANK = 12
-_COST_PER_COLUMN = 0.05
-"""Nats per site, so that many sites do not make the faintest flank worth keeping."""
+_COST_PER_COLUMN, _COST_WITH_MANY_SITES, _MANY_SITES = 0.05, 0.02, 100
+"""Nats for each of the first sites and for each further one, so that faint flanks are dropped."""
 _COST_OF_LOST_SITE = 3.0
 _STEPS_PER_SHAPE = 3
 _LEAST_INFORMATION, _FEWEST_SITES = 3.0, 1.8
@@ -91,7 +91,9 @@ class Refiner:
             corpus, self.prior, windows, weights, motif.width, flank
         )
         lost = np.maximum(sites - counts.sum(axis=1), 0)
-        gains, end_costs = evidence - _COST_PER_COLUMN * sites, _COST_OF_LOST_SITE * lost
+        cost = _COST_PER_COLUMN * min(sites, _MANY_SITES)
+        cost += _COST_WITH_MANY_SITES * max(sites - _MANY_SITES, 0)
+        gains, end_costs = evidence - cost, _COST_OF_LOST_SITE * lost
         first, end = best_run(gains, end_costs, settings.min_width, settings.max_width)
         total = evidence[first:end].sum() + placement - end_costs[first] - end_costs[end - 1]
         left, right = first - flank, flank + motif.width - end

@@ -155,7 +155,9 @@ class _Search:
 
     def _merit(self, motif: Motif) -> float:
         if self.control is not None:
-            return -log_p_of_enrichment(motif.matrix, self.corpus, self.control)
+            # Any pattern fitted to the input is somewhat enriched; it must also have evidence.
+            enrichment = -log_p_of_enrichment(motif.matrix, self.corpus, self.control)
+            return min(enrichment, motif.evidence + _CLEAR_EVIDENCE)
         if self.is_small:
             return motif.evidence
         sites = motif.density * self.corpus.room(motif.width).windows

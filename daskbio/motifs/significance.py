@@ -63,7 +63,7 @@ def search_and_test(text: Text, control: Text | None, settings: Settings) -> Tes
 
 def _search_untested(text: Text, control: Text | None, settings: Settings) -> Tested:
     background = fit_background(text, settings.strands, settings.order)
-    if is_large(text):
+    if len(text.starts) >= _LARGE_PIECES:
         # Substring seeds and dyads read the first pieces, which must stand for all.
         text = text.take(generator(settings.seed, "order").permutation(len(text.starts)))
     findings = search(text, control, background, settings)

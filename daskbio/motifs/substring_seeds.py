@@ -15,7 +15,7 @@ from daskbio.motifs.settings import Settings
 
 _WIDTHS = (8, 14, 21)
 _QUERY_LETTERS = 4_000
-_MOST_TARGETS, _MOST_TARGET_LETTERS = 1_000, 200_000
+_MOST_TARGETS_DNA, _MOST_TARGETS_PROTEIN, _MOST_TARGET_LETTERS = 150, 1_000, 200_000
 _UNIT = 8
 """Steps per nat in match scores."""
 _BROKEN = -1_000
@@ -36,7 +36,8 @@ class SubstringSeeds:
         self.corpus, self.frequencies = corpus, background.frequencies
         self._substitutions = substitutions(self.frequencies)
         letters = np.cumsum(corpus.text.lengths)
-        count = min(int(np.searchsorted(letters, _MOST_TARGET_LETTERS)) + 1, _MOST_TARGETS)
+        most = _MOST_TARGETS_DNA if corpus.text.alphabet.is_nucleic else _MOST_TARGETS_PROTEIN
+        count = min(int(np.searchsorted(letters, _MOST_TARGET_LETTERS)) + 1, most)
         self._starts, self._ends = corpus.text.starts[:count], corpus.text.ends[:count]
         usual = int(np.median(corpus.known[corpus.known >= settings.min_width]))
         least, most = min(settings.min_width, _WIDTHS[-1]), min(settings.max_width, usual)

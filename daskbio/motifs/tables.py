@@ -12,7 +12,6 @@ _MOTIF_COLUMNS = (
     "motif", "consensus", "width", "sites", "p", "significant",
     "evidence", "model", "kind", "gain", "weight",
 )  # fmt: skip
-_SCANNED_COLUMNS = ("motif", "name", "consensus", "width", "hits")
 _SITE_COLUMNS = ("motif", "sequence", "start", "end", "strand", "score", "p", "q")
 _SEQUENCE_COLUMNS = ("sequence_index", "sequence_length")
 _ROWS_PER_PART = 100_000
@@ -41,7 +40,8 @@ def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
 
 def motif_table(result: xr.Dataset) -> pd.DataFrame:
     """Return one row for each motif."""
-    names = _SCANNED_COLUMNS if "hits" in result else _MOTIF_COLUMNS
+    known = "motif", "name", "consensus", "width", "hits" if "hits" in result else "sites"
+    names = _MOTIF_COLUMNS if "p" in result else known
     return pd.DataFrame({name: result[name].to_numpy() for name in names if name in result})
 
 

@@ -59,3 +59,18 @@ def test_names_stay_text(tmp_path):
 def test_demo_recovers_its_truth():
     _, recovery = run_demo(0)
     assert recovery.startswith("Found 2 of 2") and recovery.endswith("0 false motifs.")
+
+
+def test_peaks_of_a_genome_with_controls(cli):
+    peaks = motifs.simulate(1200, motifs="GGATTACCGAAC", conservation=1)
+    genome = "".join(sequences.to_strings(peaks))
+    Path("genome.fa").write_text(f">chr1\n{genome}\n")
+    rows = (f"+,{start + 100},{start},1\n" for start in range(0, len(genome), 100))
+    Path("peaks.csv").write_text("Strand,End,Start,Chrom\n" + "".join(rows))
+    cli("motifs", "simulate", "--sequences", 1200, "--motifs", 0, "--seed", 1, "--out", "noise")
+    options = "--genome", "genome.fa", "--around-summit", 90, "--control", "noise/sequences.fasta"
+    said = cli("motifs", "discover", "peaks.csv", *options, "--motifs", 1, "--out", "found")
+    bed = pd.read_csv("found/sites.bed", sep="\t", header=None)
+    assert "1 significant motif" in said and len(bed) > 400
+    letters = {genome[start:end] for start, end in zip(bed[1], bed[2], strict=True)}
+    assert letters == {"GGATTACCGAAC", "GTTCGGTAATCC"}

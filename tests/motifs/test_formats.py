@@ -75,7 +75,7 @@ def test_bare_rows_other_row_orders_and_repeated_ids(tmp_path):
         (MEME.replace("0.9", "0.4"), "line 8: .* add up to 0.5"),
         (MEME.replace("ACGT", "ABCD"), "alphabet"),
         (">seq\nACGT\n", "MEME or JASPAR format"),
-        ("", "MEME or JASPAR format"),
+        ("", "is empty"),
     ],
 )
 def test_broken_motif_files_are_named(tmp_path, text, message):

@@ -40,7 +40,10 @@ def is_bed(path: PathLike) -> bool:
         lines = [line.strip() for line in handle.read(2**14).split("\n")[:30]]
     if any(line.startswith((">", "@")) or "sequence" in line.lower() for line in lines):
         return format_suffix(path) in _SUFFIXES
-    return format_suffix(path) in _SUFFIXES or any(map(_REGION_ROW.match, lines))
+    has_header = any(
+        {"start", "chromstart"} & set(re.split(r"\W+", line.lower())) for line in lines
+    )
+    return format_suffix(path) in _SUFFIXES or has_header or any(map(_REGION_ROW.match, lines))
 
 
 def read_regions(path: PathLike, around_summit: int | None) -> Regions:
