@@ -136,7 +136,10 @@ def convert(out: str, overwrite: bool, **options: Any) -> list[str]:
 
 @command.command()
 @click.option(
-    "--model", default="2", help="Marchini model 1, 2 or 3; 0 for no effect; or a GAMETES file."
+    "--model",
+    type=str,
+    default=2,
+    help="Marchini model 1, 2 or 3; 0 for no effect; or a GAMETES file.",
 )
 @click.option("--cases", default=2000, help="Number of cases.")
 @click.option("--controls", default=2000, help="Number of controls.")
