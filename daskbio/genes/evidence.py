@@ -8,7 +8,6 @@ from daskbio.genes.kernels.selection import strongest_entries
 from daskbio.genes.knowledge import Queries
 from daskbio.genes.model import Model
 from daskbio.genes.products import dense_product
-from daskbio.genes.ranker.paths import find_seeds
 
 NO_PATH = "no single path: its overall profile"
 
@@ -22,9 +21,9 @@ class Explainer:
 
     def __init__(self, model: Model, queries: Queries) -> None:
         self.model, self.queries, knowledge = model, queries, model.knowledge
-        self.cosines = knowledge.similar_linked(queries)
         self.shared = knowledge.sharing_genes(queries).toarray()
-        seeds = find_seeds(knowledge, queries, self.cosines)
+        seeds = knowledge.seeds(queries)
+        self.cosines = seeds.cosines
         both = seeds.own + seeds.similar
         self.seeds = both.toarray()
         self.terms = {

@@ -14,10 +14,24 @@ from daskbio.genes.study import Study
 
 NEW = -1
 
+_SIMILAR_DISEASES, _CLOSEST_DISEASES = 100, 10
 _NETWORK_NEIGHBOURS = 50
 _VALUE_DIRECTIONS = 30
 _SCORES_PER_BLOCK, _BYTES_PER_SCORE = 330_000, 800
 _RARE_SHARE, _ALWAYS_RARE = 0.05, 100
+
+
+class Seeds(NamedTuple):
+    """Where the paths of some queries start."""
+
+    cosines: np.ndarray
+    """With every other disease that has a gene."""
+    own: csr_array
+    """The known genes, summing to 1."""
+    similar: csr_array
+    """The genes of similar diseases, summing to 1."""
+    closest: csr_array
+    """The genes of the very closest, by how close those really are."""
 
 
 class Queries(NamedTuple):
@@ -31,6 +45,8 @@ class Queries(NamedTuple):
     """From disease networks and numeric tables."""
     known: csr_array
     """The genes already linked."""
+    seeds: Seeds | None = None
+    """Set by a caller that needs them too, so that they are found once."""
 
     def part(self, rows: slice | np.ndarray) -> "Queries":
         """Return some of the queries."""
@@ -120,11 +136,22 @@ class Knowledge:
         """Split queries into blocks."""
         return [slice(at, at + self.block_size) for at in range(0, count, self.block_size)]
 
-    def similar_linked(self, queries: Queries) -> np.ndarray:
-        """Return each query's cosine with every other disease that has a gene."""
+    def seeds(self, queries: Queries) -> Seeds:
+        """Weigh genes by how similar their diseases are to each query."""
+        if queries.seeds is not None:
+            return queries.seeds
         cosines = self.space.similarities(queries)
         cosines *= self.is_linked
-        return cosines
+        similar = best_of_rows(cosines, _SIMILAR_DISEASES)
+        similar.data **= 4
+        closest = best_of_rows(cosines, _CLOSEST_DISEASES)
+        closest.data **= 2
+        return Seeds(
+            cosines,
+            matrices.rows_to_sum_one(queries.known),
+            matrices.rows_to_sum_one(similar) @ self.shares,
+            closest @ self.shares,
+        )
 
     def sharing_genes(self, queries: Queries) -> csr_array:
         """Count the genes that each query has in common with every other disease."""

@@ -121,6 +121,7 @@ def _answer(
     answers = []
     for block in model.knowledge.blocks(len(queries.diseases)):
         part = queries.part(block)
+        part = part._replace(seeds=model.knowledge.seeds(part))
         explainer = Explainer(model, part)
         for row, scores in enumerate(model.scorer.scores(model.knowledge, part)):
             known = matrices.row_of(part.known, row)[0]

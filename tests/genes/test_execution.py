@@ -43,7 +43,7 @@ def test_an_interrupted_evaluation_resumes(study, resumed, saves):
 
 def test_an_interrupted_solver_and_ranking_resume(study, resumed):
     def call(**run):
-        return genes.fit(study, method="kimc", unlabelled=0.2, threads=1, **run)
+        return genes.fit(study, method="kimc", unlabelled=0.2, tolerance=1e-10, threads=1, **run)
 
     model = call()
     xr.testing.assert_equal(resumed(call, 14), model)

@@ -42,6 +42,12 @@ def test_the_terms_of_a_disease_rank_as_the_disease_does(study, model, linked):
         np.testing.assert_allclose(by_terms["score"], expected["score"], atol=1e-4)
 
 
+def test_a_query_ranks_alike_alone_and_among_others(model):
+    together = genes.rank(model, disease=["D:1", "D:2", "D:3"], top=20)
+    alone = genes.rank(model, disease="D:3", top=20)
+    np.testing.assert_allclose(together["score"][-20:], alone["score"], atol=1e-4)
+
+
 def test_evidence_names_real_links_and_terms(study, model):
     ranking = genes.rank(model, terms=",".join(terms_of(study, "D:1")), top=30).to_dataframe()
     for kind in ("similar disease D:", "neighbour GENE", "shared term GO:"):

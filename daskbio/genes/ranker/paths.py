@@ -1,42 +1,15 @@
 """Features of a disease and a gene: the weight of each kind of path between them."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from daskbio.genes import matrices
-from daskbio.genes.knowledge import Knowledge, Queries
-from daskbio.genes.products import best_of_rows, dense_product, quickest_product
+from daskbio.genes.knowledge import Knowledge, Queries, Seeds
+from daskbio.genes.products import dense_product, quickest_product
 
-_SIMILAR_DISEASES, _CLOSEST_DISEASES = 100, 10
 _DIRECT_SCALES = (1e3, 1e3, 1e2, 1.0, 5.0, 1e2, 1.0, 1.0)
 """A feature enters as log(1 + scale x), so that a weak path counts in proportion."""
 _STEP_SCALE, _TWO_STEP_SCALE, _TERM_SCALE = 1 / 3e-4, 1e4, 1e4
-
-
-class Seeds(NamedTuple):
-    """Where a query's paths start: queries x genes."""
-
-    own: csr_array
-    """Its known genes, summing to 1."""
-    similar: csr_array
-    """The genes of similar diseases, summing to 1."""
-    closest: csr_array
-    """The genes of the very closest, by how close those really are."""
-
-
-def find_seeds(knowledge: Knowledge, queries: Queries, cosines: np.ndarray) -> Seeds:
-    """Weigh genes by the similarity of their diseases."""
-    similar = best_of_rows(cosines, _SIMILAR_DISEASES)
-    similar.data **= 4
-    closest = best_of_rows(cosines, _CLOSEST_DISEASES)
-    closest.data **= 2
-    return Seeds(
-        matrices.rows_to_sum_one(queries.known),
-        matrices.rows_to_sum_one(similar) @ knowledge.shares,
-        closest @ knowledge.shares,
-    )
 
 
 def path_scales(knowledge: Knowledge, networks: dict[str, csr_array]) -> list[float]:
@@ -61,17 +34,16 @@ def write_paths(
     No path uses a link of the query's disease but its `known` ones, so a training example
     cannot see its own answer, the gene in `hidden`.
     """
-    cosines = knowledge.similar_linked(queries)
-    seeds = find_seeds(knowledge, queries, cosines)
-    _write_direct(knowledge, queries, cosines, seeds, hidden, out)
-    count, free = len(cosines), out[len(_DIRECT_SCALES) :].reshape(-1, out.shape[2])
+    seeds = knowledge.seeds(queries)
+    _write_direct(knowledge, queries, seeds, hidden, out)
+    count, free = out.shape[1], out[len(_DIRECT_SCALES) :].reshape(-1, out.shape[2])
 
     def take(features: int) -> np.ndarray:
         nonlocal free
         taken, free = free[: features * count], free[features * count :]
         return taken
 
-    stacked = matrices.stacked(seeds)
+    stacked = matrices.stacked([seeds.own, seeds.similar, seeds.closest])
     for edges in knowledge.neighbours.values():
         dense_product(stacked, edges, take(3))
     for network in networks.values():
@@ -82,7 +54,7 @@ def write_paths(
             weights = _term_weights(seed, terms, knowledge.term_rarity[name])
             quickest_product(weights, knowledge.by_term[name], terms, take(2))
     known, described = matrices.row_sizes(queries.known), matrices.row_sizes(queries.terms)
-    summary = np.log1p(known), known == 0, np.log1p(described), cosines.max(axis=1)
+    summary = np.log1p(known), known == 0, np.log1p(described), seeds.cosines.max(axis=1)
     return np.column_stack(summary).astype(np.float32)
 
 
@@ -97,7 +69,6 @@ def plausibility(knowledge: Knowledge, paths: np.ndarray) -> np.ndarray:
 def _write_direct(
     knowledge: Knowledge,
     queries: Queries,
-    cosines: np.ndarray,
     seeds: Seeds,
     hidden: np.ndarray | None,
     out: np.ndarray,
@@ -111,7 +82,7 @@ def _write_direct(
     np.minimum(degree, 1, out=is_linked)
     mean_cosine[:] = cubed_cosines[:] = 0
     by_gene, linked = knowledge.by_gene, np.flatnonzero(knowledge.degrees)
-    of_links, starts = cosines[:, by_gene.indices], by_gene.indptr[linked]
+    of_links, starts = seeds.cosines[:, by_gene.indices], by_gene.indptr[linked]
     total = np.add.reduceat(of_links, starts, axis=1)
     mean_cosine[:, linked] = total / np.maximum(degree[:, linked], 1)
     cubed_cosines[:, linked] = np.add.reduceat(of_links * of_links * of_links, starts, axis=1)

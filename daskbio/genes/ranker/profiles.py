@@ -1,6 +1,7 @@
 """Predict where a disease's gene lies in each embedding, by ridge regression on its description."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -70,15 +71,19 @@ class Profiles:
         """The number of features that `match_all` and `match_some` give."""
         return sum(map(len, self.emphasis))
 
+    @cached_property
+    def _upper_bits(self) -> list[np.ndarray]:
+        return [(e.coordinates.view(np.uint32) >> 16).astype(np.uint16) for e in self.embeddings]
+
     def match_all(self, profiles: list[np.ndarray], out: np.ndarray) -> None:
         """Write features x queries x genes."""
         first = 0
-        for profile, embedding in zip(profiles, self.embeddings, strict=True):
+        for number, (profile, embedding) in enumerate(zip(profiles, self.embeddings, strict=True)):
             rows = profile.reshape(-1, profile.shape[2])
             matches = out[first : first + len(profile)].reshape(len(rows), -1)
             if profile.shape[1] == 1:
                 # BLAS would spend longer packing the embedding than multiplying by it.
-                dot_rows(rows, embedding.coordinates, matches)
+                dot_rows(rows, self._upper_bits[number], matches)
             else:
                 np.matmul(rows, embedding.coordinates.T, out=matches)
             first += len(profile)
