@@ -12,7 +12,7 @@ from benchmarks.harness import Row, case, data
 from daskbio import epistasis
 from daskbio.epistasis.statistics import cell_genotypes, interaction_tests
 
-SNPS, RUNS = 2000, 30
+SNPS, RUNS = 2000, 20
 TRIPLES = math.comb(SNPS, 3)
 
 

@@ -36,7 +36,8 @@ def given_covariates(panel: Panel) -> Adjustment:
             "The samples that have every covariate are not of both classes. These have missing "
             f"values: {listing(np.array(panel.covariate_names)[gaps])}."
         )
-    basis, kept = np.full((len(status), 1), len(status) ** -0.5), []
+    basis = np.full((len(status), 1), len(status) ** -0.5)
+    kept: list[int] = []
     for column, complete in enumerate(values[is_complete].T):
         complete = complete - complete[0]
         rest = _residual(complete, basis)

@@ -60,9 +60,9 @@ def label_clumps(study: Study, sets: np.ndarray) -> np.ndarray:
         if not len(open_rows):
             break
         marks = np.array([proxies.of(snp) for snp in members[open_rows[0]]])
-        open_rows = open_rows[marks.any(axis=0)[members[open_rows, 0]]]
+        open_rows = open_rows[np.logical_or.reduce(marks)[members[open_rows, 0]]]
         matches = marks[:, members[open_rows]]
-        is_copy = matches.any(axis=2).all(axis=0) & matches.any(axis=0).all(axis=1)
+        is_copy = np.all(matches.any(axis=2), axis=0) & np.all(matches.any(axis=0), axis=1)
         clumps[open_rows[is_copy]] = label
     return clumps
 

@@ -12,7 +12,8 @@ from daskbio.epistasis.statistics import PAIR_SCORES, cell_genotypes, log_chi2_t
 from daskbio.epistasis.study import Study, unpack
 
 _SAMPLES_PER_TASK = 2**20
-_BYTES_PER_SAMPLE = 1000
+_BYTES_PER_SAMPLE = 2000
+"""Choosing among a few dozen leads takes the most."""
 
 
 class Refit(NamedTuple):

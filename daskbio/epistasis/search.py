@@ -28,7 +28,7 @@ def search(
     *,
     order: int,
     method: str = "auto",
-    budget: int = 2_000_000_000,
+    budget: float = 2_000_000_000,
     phenotype: PathLike | None = None,
     covariates: PathLike | None = None,
     alpha: float = 0.05,
@@ -73,9 +73,8 @@ def search(
     """
     settings = Settings(order, alpha, top, components, seed, permutations)
     check_choice("method", method, ("auto", "pacoifs"))
-    if isinstance(budget, float) and budget.is_integer():
-        budget = int(budget)
-    check_number("budget", budget, 1, whole=True)
+    check_number("budget", budget, 1)
+    budget = int(budget)
     if pacoifs is not None and method != "pacoifs":
         raise InputError("The settings of PACOIFS apply only with --method pacoifs.")
     filters = {
@@ -95,7 +94,7 @@ def search(
         check_cost(panel, settings, min(budget, math.comb(snps, order)))
     with prepare(panel) as study:
         if method == "auto":
-            result = _search_study(study, settings, int(budget))
+            result = _search_study(study, settings, budget)
         else:
             from daskbio.epistasis.pacoifs.framework import run_pacoifs
 

@@ -173,7 +173,10 @@ class Quota:
             is_set = (sets[:, :-1] != sets[:, -1:]).all(axis=1)
             news = self.sift(sets, found.tables, found.flags * is_set, cutoffs)
             shortlist = self.merge(shortlist, news)
-            cutoffs = Cutoffs(*map(np.minimum, known, self.cutoffs(shortlist)))
+            hits, others, joint = self.cutoffs(shortlist)
+            cutoffs = Cutoffs(
+                min(hits, known.hits), min(others, known.others), np.minimum(joint, known.joint)
+            )
             self._aim(sweep, cutoffs)
         return shortlist
 

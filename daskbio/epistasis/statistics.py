@@ -142,7 +142,7 @@ def tried_scores(is_balanced: np.ndarray) -> np.ndarray:
     """Mark the `PAIR_SCORES` of each pair, given which of its members may count either allele."""
     kinds = np.array(list(itertools.product((False, True), repeat=2)))
     flips = np.array([score.flips for score in PAIR_SCORES])
-    is_tried = (flips <= kinds[:, None]).all(axis=2)
+    is_tried = np.array([(flips <= kind).all(axis=1) for kind in kinds])
     # Flipping both members only changes the sign of a sum.
     is_tried[3] &= [score.model != "additive" or not score.flips[0] for score in PAIR_SCORES]
     return is_tried[2 * is_balanced[:, 0] + is_balanced[:, 1]]

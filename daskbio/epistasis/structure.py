@@ -24,10 +24,8 @@ def genotype_components(study: Study, count: int | None, seed: int) -> np.ndarra
     """Return `count` components by sample; if it is None, those that could confound a test."""
     if count == 0:
         return np.empty((study.n_samples, 0))
-    snps = np.unique(
-        np.linspace(0, study.n_variants - 1, min(_MOST_SNPS, study.n_variants)).round()
-    )
-    snps = snps.astype(np.int64)
+    used = min(_MOST_SNPS, study.n_variants)
+    snps = np.arange(used) * study.n_variants // used
     sizes = study.singles[snps].sum(axis=1)
     shares = sizes / sizes.sum(axis=1, keepdims=True)
     means = shares @ np.arange(3)
@@ -52,7 +50,8 @@ def _loadings(
     bits: np.ndarray, samples: int, moments: np.ndarray, count: int | None, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows that survive pruning, and their loading on each component."""
-    calls, kept = np.empty((len(bits), samples), np.float32), []
+    calls = np.empty((len(bits), samples), np.float32)
+    kept: list[int] = []
     for start in range(0, len(bits), _PRUNING_SNPS):
         part = slice(start, start + _PRUNING_SNPS)
         block = _standardised(bits[part], samples, moments[part])

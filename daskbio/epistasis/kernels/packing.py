@@ -6,7 +6,7 @@
 import numpy as np
 
 from daskbio.core.compiler import kernel
-from daskbio.core.vectors import bitmask, load, popcount
+from daskbio.core.vectors import bitmask, load, popcount, reinterpret
 
 
 @kernel
@@ -53,5 +53,7 @@ def count_cells(
             for status in range(2):
                 count = 0
                 for word in range(words):
-                    count += np.int64(popcount(masks[cell, word] & classes[status, word]))
+                    count += reinterpret(
+                        popcount(masks[cell, word] & classes[status, word]), np.int64
+                    )
                 tables[row, status, cell] = count

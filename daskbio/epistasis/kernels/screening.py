@@ -10,7 +10,17 @@ from typing import Any
 import numpy as np
 
 from daskbio.core.compiler import kernel
-from daskbio.core.vectors import bitmask, lane, load, maximum, minimum, multiply_add, splat, store
+from daskbio.core.vectors import (
+    bitmask,
+    lane,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    reinterpret,
+    splat,
+    store,
+)
 from daskbio.epistasis.kernels.counting import LIST_COUNTS
 from daskbio.epistasis.kernels.tiles import TILE_SNPS
 
@@ -20,6 +30,12 @@ CELL_VALUES = 3 * LANES
 _CASES, _SAMPLES, _ODDS = 0, LANES, 2 * LANES
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _TINY, _PSEUDOCOUNT, _ROUNDED_DOWN = np.float32(1e-10), np.float32(0.1), np.float32(1 - 1e-6)
+
+
+@kernel(inline=True)
+def marked(comparison: Any) -> int:
+    """Return a bit for each lane in which a comparison holds."""
+    return reinterpret(bitmask(comparison), np.int64)
 
 
 @kernel(inline=True)
@@ -156,7 +172,7 @@ def bound_deviance(cells: np.ndarray) -> Any:
 
 
 @kernel(inline=True)
-def bound_pair_g(cells: np.ndarray, odds: float) -> Any:
+def bound_pair_g(cells: np.ndarray, odds: np.float32) -> Any:
     """Return an upper bound on a pair's G, and so on every statistic that a verdict uses."""
     bound = splat(_ZERO, LANES)
     for cell in range(9):
@@ -166,7 +182,9 @@ def bound_pair_g(cells: np.ndarray, odds: float) -> Any:
 
 
 @kernel(inline=True)
-def reach_by_score(cells: np.ndarray, fraction: float, scores: np.ndarray, limit: float) -> int:
+def reach_by_score(
+    cells: np.ndarray, fraction: np.float32, scores: np.ndarray, limit: float
+) -> int:
     """Mark the lanes in which the trend along any row of cell values may reach a limit."""
     size = excesses = splat(_ZERO, LANES)
     for cell in range(len(cells)):
@@ -185,12 +203,12 @@ def reach_by_score(cells: np.ndarray, fraction: float, scores: np.ndarray, limit
             squares = multiply_add(samples, value * value, squares)
         trend -= shift * total
         spread = maximum(squares * _ROUNDED_DOWN - total * total * inverse, _TINY)
-        reached |= np.int64(bitmask(trend * trend >= least * spread))
+        reached |= marked(trend * trend >= least * spread)
     return reached
 
 
 @kernel(inline=True)
-def pearson(cells: np.ndarray, fraction: float) -> Any:
+def pearson(cells: np.ndarray, fraction: np.float32) -> Any:
     """Return X2 and its degrees of freedom. The study's case `fraction` keeps the sums small."""
     squares = excesses = size = occupied = splat(_ZERO, LANES)
     for cell in range(len(cells)):

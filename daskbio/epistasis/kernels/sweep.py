@@ -1,11 +1,11 @@
 """Count and screen every set of a prefix and a partner. This is the whole hot loop of a scan."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from daskbio.core.compiler import kernel
-from daskbio.core.vectors import bitmask, maximum, multiply_add, store, trailing_zeros
+from daskbio.core.vectors import maximum, multiply_add, store, trailing_zeros
 from daskbio.epistasis.kernels.counting import Lists, assign_strata, count_block, list_carriers
 from daskbio.epistasis.kernels.screening import (
     LANES,
@@ -17,6 +17,7 @@ from daskbio.epistasis.kernels.screening import (
     guess_pivot_ratios,
     improve_odds,
     least_interaction_df,
+    marked,
     pearson,
     reach_by_score,
 )
@@ -94,7 +95,9 @@ def count_and_screen(
     strata, everyone = np.empty(64 * words, np.int16), np.zeros((1, 2, words), np.uint64)
     for word in range(words):
         everyone[0, 0, word] = ~np.uint64(0)
-    found = whole = np.int64(0)
+    # The slot and shelf of all samples. A literal 0 would compile each callee a second time.
+    whole: Any = np.int64(0)
+    found = whole
     for run in range(cursor[0], len(prefixes.spans)):
         start, stop = prefixes.spans[run, 0], prefixes.spans[run, 1]
         assign_strata(
@@ -158,7 +161,7 @@ def _screen_tile(
     for first in range(span[0] - span[0] % LANES, span[1], LANES):
         group = first % TILE_SNPS // LANES
         fill_cells(counts, shelf, sizes, slot, genotypes, group, cells)
-        if gate > 0 and not bitmask(~(bound_pair_g(cells, study_odds) < gate)):
+        if gate > 0 and not marked(~(bound_pair_g(cells, study_odds) < gate)):
             continue
         wanted = (1 << min(LANES, span[1] - first)) - (1 << max(0, span[0] - first))
 
@@ -167,8 +170,8 @@ def _screen_tile(
             store(scores, pivot * scores.shape[2] + first, x2)
             store(scores, (scores.shape[1] + pivot) * scores.shape[2] + first, df)
         limit = multiply_add(maximum(df - 1, 0), limits[TABLE, 1], limits[TABLE, 0])
-        associates = wanted & np.int64(bitmask(x2 >= limit))
-        if bitmask(x2 >= limits[SCORE, 0]):
+        associates = wanted & marked(x2 >= limit)
+        if marked(x2 >= limits[SCORE, 0]):
             associates |= wanted & reach_by_score(cells, fraction, trends, limits[SCORE, 0])
 
         interacts = 0
@@ -176,12 +179,12 @@ def _screen_tile(
             guess_odds(ratios, slot, partner_odds, group, cells)
             bound = bound_deviance(cells)
             # A bound that overflowed to NaN compares as false, so its set survives.
-            interacts = wanted & ~np.int64(bitmask(bound < limits[INTERACTION, 0]))
+            interacts = wanted & ~marked(bound < limits[INTERACTION, 0])
             if interacts:
                 extra_df = maximum(least_interaction_df(cells, cubes) - 1, 0)
                 limit = multiply_add(extra_df, limits[INTERACTION, 1], limits[INTERACTION, 0])
                 for cycle in range(cycles + 1):
-                    interacts &= ~np.int64(bitmask(bound < limit))
+                    interacts &= ~marked(bound < limit)
                     if not interacts or cycle == cycles:
                         break
                     improve_odds(cells, lines)
