@@ -47,7 +47,7 @@ def _shuffled(pool: Pool, batches: list[np.ndarray]) -> Iterator[Ragged]:
         for pieces in map_tasks(_deal, ((*part[:3], file_of[part[3]]) for part in parts)):
             for file, letters in pieces:
                 with (folder / str(file)).open("ab") as handle:
-                    handle.write(letters)
+                    handle.write(letters.data)
         for file in np.unique(file_of_batch):
             held = np.flatnonzero(file_of == file)
             strings = Ragged(np.fromfile(folder / str(file), dtype), offsets_of(lengths[held]))

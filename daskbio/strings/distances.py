@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -22,7 +23,7 @@ def to_centers(strings: Ragged, centers: Ragged, groups: np.ndarray) -> np.ndarr
     return paired(strings.to_strings(), [texts[group] for group in groups.tolist()])
 
 
-def pair_seconds(length: float) -> float:
+def pair_seconds(length: Any) -> Any:
     """Estimate the time of one distance, for sizing work. It is the same on every machine."""
     return 1e-9 * (20 + length * (1 + length // 64))
 

@@ -48,7 +48,8 @@ def embed(result: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
     strings = pack([text[:COMPARED_LETTERS] for text in points])
     metric = Metric(result.attrs["options"].get("normalize", False))
     distances = metric.matrix(strings, strings)[0].astype(np.float64)
-    affinities = _affinities(distances, min(_PERPLEXITY, is_kept.sum() / max(len(shown), 3)))
+    # With as many neighbours as members, a tight cluster would shrink to a point.
+    affinities = _affinities(distances, min(_PERPLEXITY, is_kept.sum() / len(shown) / 4))
     variables = {
         "sequence": ("point",), "cluster": ("point",), "is_center": ("point",),
         "plane": ("point", "xy"), "space": ("point", "xyz"),
@@ -68,7 +69,7 @@ def _affinities(distances: np.ndarray, perplexity: float) -> np.ndarray:
     count = len(distances)
     squares = (distances / max(distances.max(), 1e-9)) ** 2 + 1e6 * np.eye(count)
     squares = (squares - squares.min(axis=1, keepdims=True)).astype(np.float32)
-    entropy = np.log(max(perplexity, 1.5))
+    entropy = np.log(max(perplexity, min(3, count / 2)))
     log_precision, move = np.full((count, 1), 4.0, np.float32), 6.0
     for _ in range(12):
         exponents = np.minimum(squares * np.exp(log_precision), 30)

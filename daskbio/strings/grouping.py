@@ -14,21 +14,21 @@ from daskbio.strings.strands import ONE_STRAND
 
 
 class Grouping(NamedTuple):
-    """The group of each string, from 0 to ``count - 1``, or -1 to leave it out."""
+    """The group of each string, from 0 to ``size - 1``, or -1 to leave it out."""
 
     groups: np.ndarray
-    count: int
+    size: int
     is_reversed: np.ndarray
     complements: np.ndarray = ONE_STRAND
 
     def only(self, wanted: np.ndarray) -> "Grouping":
         """Keep the groups of a mask, and number them anew."""
         numbers = np.append(np.where(wanted, np.cumsum(wanted) - 1, -1), -1).astype(np.int32)
-        return self._replace(groups=numbers[self.groups], count=int(wanted.sum()))
+        return self._replace(groups=numbers[self.groups], size=int(wanted.sum()))
 
     def sums(self, values: np.ndarray | None = None) -> np.ndarray:
         """Add up a value of the strings, or count them, by group."""
-        return np.bincount(self.groups + 1, values, self.count + 1)[1:]
+        return np.bincount(self.groups + 1, values, self.size + 1)[1:]
 
 
 def group_pool(pool: Pool, group_by: Any) -> tuple[Grouping, np.ndarray, dict[str, int]]:

@@ -59,7 +59,8 @@ def distinct(
 def wide(strings: Ragged) -> Ragged:
     """Return strings in the one type that kernels take."""
     return Ragged(
-        np.require(strings.letters, np.uint32, "CW"), np.require(strings.offsets, None, "CW")
+        np.require(strings.letters, np.uint32, ["C", "W"]),
+        np.require(strings.offsets, None, ["C", "W"]),
     )
 
 
@@ -73,7 +74,7 @@ def take(strings: Ragged, rows: np.ndarray) -> Ragged:
     starts = strings.offsets[rows]
     offsets = offsets_of(strings.offsets[rows + 1] - starts)
     letters = np.empty(offsets[-1], strings.letters.dtype)
-    gather(np.require(strings.letters, None, "CW"), starts, offsets, letters)
+    gather(np.require(strings.letters, None, ["C", "W"]), starts, offsets, letters)
     return Ragged(letters, offsets)
 
 

@@ -35,8 +35,8 @@ def tsne(result: xr.Dataset, *, dimensions: int = 2) -> Any:
     groups, labels = pd.factorize(points["cluster"].to_numpy())
     is_center, texts = points["is_center"].to_numpy(), points["sequence"].to_numpy()
     colours = np.array([colour for colour, _ in zip(cycle(COLOURS), labels)])
-    size = 7 if dimensions == 2 else 3
-    outlined = {"symbol": "diamond", "size": 1.8 * size, "line": {"color": "black", "width": 1.5}}
+    size = 6 if dimensions == 2 else 3
+    outlined = {"symbol": "diamond", "size": 1.5 * size, "line": {"color": "black", "width": 1.5}}
     kinds = ("member", ~is_center, {"size": size, "opacity": 0.65}), ("centre", is_center, outlined)
     traces = [
         {
@@ -56,7 +56,7 @@ def tsne(result: xr.Dataset, *, dimensions: int = 2) -> Any:
     bare = {"showticklabels": False, "ticks": "", "title": {"text": ""}}
     axes = {"xaxis": bare, "yaxis": bare}
     layout = axes if dimensions == 2 else {"scene": {**axes, "zaxis": bare}}
-    title = {"text": f"t-SNE in {dimensions}D"}
+    title = {"text": f"t-SNE in {dimensions}D", "x": 0.1}
     return figure(traces, title=title, height=480, legend={"orientation": "h"}, **layout)
 
 
@@ -107,7 +107,7 @@ def spread(result: xr.Dataset) -> Any:
 def _by_size(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Return evenly spaced ranks of the clusters with members, and their rows."""
     members = result["members"].to_numpy()
-    count = np.count_nonzero(members)
+    count = int(np.count_nonzero(members))
     ranks = np.unique(np.linspace(0, count - 1, min(count, _MOST_DOTS)).round().astype(int))
     return ranks + 1, np.argsort(-members, kind="stable")[ranks]
 

@@ -36,7 +36,8 @@ def soft_distance(
     -------
     float
     """
-    return _align(*_matrices(x, y, alphabet, tau), tau, np.empty((0, 0)))
+    first, second = _matrices(x, y, alphabet, tau)
+    return _align(first, second, tau, np.empty((0, 0)))
 
 
 def unbiased_soft_distance(

@@ -45,7 +45,7 @@ class Solver:
         if self.method == "soft":
             return self.descent.seconds(strings, lengths)
         if self.method == "medoid":
-            return strings**2 * pair_seconds(lengths)  # type: ignore[arg-type]
+            return strings**2 * pair_seconds(lengths)
         return letters * (lengths * 5e-9 if self.method == "greedy" else 2e-7)
 
     def solve(self, members: Members, starts: Ragged) -> Centers:
@@ -92,4 +92,4 @@ def _medoid(strings: Ragged, weights: np.ndarray) -> np.ndarray:
     count = len(weights)
     tiles = np.array_split(np.arange(count), count**2 // _MATRIX_CELLS + 1)
     costs = [Metric().matrix(take(strings, rows), strings)[0] @ weights for rows in tiles]
-    return take(strings, np.concatenate(costs).argmin(keepdims=True)).letters
+    return take(strings, np.array([np.concatenate(costs).argmin()])).letters

@@ -18,8 +18,9 @@ def complements_for(letters: np.ndarray) -> np.ndarray:
         raise InputError("Matching either strand needs DNA or RNA, and these strings are neither.")
     pairs = ["AU" if alphabet == RNA else "AT", "CG", "RY", "KM", "BV", "DH"]
     table = np.arange(256, dtype=np.uint32)
-    for one, other in [*pairs, *map(str.lower, pairs)]:
-        table[ord(one)], table[ord(other)] = ord(other), ord(one)
+    for pair in [*pairs, *map(str.lower, pairs)]:
+        one, other = map(ord, pair)
+        table[one], table[other] = other, one
     return table
 
 

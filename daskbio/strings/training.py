@@ -65,7 +65,7 @@ def _training_members(pool: Pool, grouping: Grouping, seed: int) -> Members | No
     letters = grouping.sums(lengths)
     order = generator(seed, "training").permutation(np.flatnonzero(is_deep))
     taken = np.minimum(letters[order], _LETTERS_PER_GROUP)
-    is_chosen = np.zeros(grouping.count, bool)
+    is_chosen = np.zeros(grouping.size, bool)
     is_chosen[order[np.cumsum(taken) - taken < _TRAINING_LETTERS]] = True
     groups = grouping.only(is_chosen).groups
     rows = np.flatnonzero(groups >= 0)

@@ -60,7 +60,9 @@ class WordSearch:
         )
         matches = np.zeros((letters + 1, strings.lengths.max() // 64 + 1), np.uint64)
         settings = np.array(self.complements), matches, float(self.radius), opens_clusters
-        return found, find_nearest(index, centers, *strings, *settings, found)
+        return found, find_nearest(
+            index, centers, strings.letters, strings.offsets, *settings, found
+        )
 
     def _index(self, centers: Ragged, lengths: np.ndarray) -> Index:
         """Return an index of the centres, with room for strings of these lengths."""
@@ -89,7 +91,6 @@ def _match_part(
     letters: np.ndarray, offsets: np.ndarray, within: np.ndarray, index: Index, search: WordSearch
 ) -> np.ndarray:
     # Arrays that came over the network may be read-only, which would compile the kernel again.
-    arrays = (np.require(array, None, "W") for array in index[:-1])
-    index = Index(*arrays, index.word_bits)  # type: ignore[call-arg]
+    index = Index._make([*(np.require(array, None, "W") for array in index[:-1]), index.word_bits])
     strings = take_part(letters, offsets, within)
     return search.search(index, len(index.offsets) - 1, strings, opens_clusters=False)[0]
