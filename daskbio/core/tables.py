@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from daskbio.core.table_layout import (
     split_line,
 )
 
+_MANY_COLUMNS = 200
 _MISSING_SPELLINGS = sorted({form for m in MISSING for form in (m, m.upper(), m.title())} | {"NaN"})
 
 
@@ -201,6 +203,9 @@ class Table:
     def _parse(
         self, lines: np.ndarray, block: str, text: Sequence[int], numbers: Sequence[int]
     ) -> pd.DataFrame:
+        if len(numbers) >= _MANY_COLUMNS and not (self.layout.decimal_comma or '"' in block):
+            with suppress(ValueError):
+                return self._read_matrix(lines, block, text, numbers)
         if not (self.layout.decimal_comma and numbers):
             try:
                 return self._read_csv(lines, block, text, numbers)
@@ -211,6 +216,17 @@ class Table:
         frame = self._read_csv(lines, block, [*text, *numbers], ())
         converted = {column: self.numbers(frame[column]) for column in numbers}
         return pd.concat([frame[list(text)], pd.DataFrame(converted, frame.index)], axis=1)
+
+    def _read_matrix(
+        self, lines: np.ndarray, block: str, text: Sequence[int], numbers: Sequence[int]
+    ) -> pd.DataFrame:
+        """Read plain numbers as one array; pandas would pay for each column of each block."""
+        rows = block.split("\n")[:-1]
+        separator = None if self.layout.separator == SPACES else self.layout.separator
+        values = np.loadtxt(rows, delimiter=separator, usecols=numbers, comments=None, ndmin=2)
+        cells = [row.split(separator, max(text, default=0) + 1) for row in rows]
+        names = pd.DataFrame(cells, lines, dtype=object).reindex(columns=text, fill_value="")
+        return pd.concat([names, pd.DataFrame(values, lines, numbers)], axis=1)
 
     def _read_csv(
         self, lines: np.ndarray, block: str, text: Sequence[int], numbers: Sequence[int]

@@ -123,3 +123,14 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text, header):
         opened = open_table(path, header=header, expect=["a"])
         assert opened.read().shape[1] == opened.width
         assert opened.read(numbers=[0])[0].dtype == np.float64
+
+
+@pytest.mark.parametrize("separator", ["\t", "  "])
+@pytest.mark.parametrize("gap", ["nan", "NA"])
+def test_a_wide_table_of_numbers(table, separator, gap):
+    values = np.arange(900.0).reshape(3, 300) / 8
+    values[1, 7] = np.nan
+    rows = [separator.join([f"00{n}", *map(str, row)]) for n, row in enumerate(values.tolist())]
+    frame = table("\n".join(rows).replace("nan", gap)).read(numbers=range(1, 301))
+    assert frame[0].tolist() == ["000", "001", "002"]
+    np.testing.assert_array_equal(frame.iloc[:, 1:], values)
