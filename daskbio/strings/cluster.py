@@ -17,11 +17,10 @@ from daskbio.strings.members import pack, wide
 from daskbio.strings.nearest import place_nearest
 from daskbio.strings.partition import Partition
 from daskbio.strings.pool import Pool, Strings, open_pool, without_zero_weights
+from daskbio.strings.radius import WIDE_RADIUS, tighter_radius
 from daskbio.strings.result import label_result, open_result, result_store
 from daskbio.strings.solvers import Solver
 from daskbio.strings.strands import ONE_STRAND
-
-RADIUS = 0.2
 
 
 @operation
@@ -47,7 +46,7 @@ def cluster(
         The number of clusters, for k-means. Without it, an indexed method finds the number.
     radius
         Without `k`: how far a string may lie from its centre, as a share of the longer one's
-        length. 0.2 by default.
+        length. By default 0.2, or less if that would join accurate reads of different kinds.
     weights
         The name of a column, or one number for each string. They act like repeats.
     method
@@ -69,8 +68,7 @@ def cluster(
     """
     solver = Solver(method, seed)
     if k is None:
-        radius = RADIUS if radius is None else radius
-        check_number("radius", radius, 0, 0.5)
+        check_number("radius", WIDE_RADIUS if radius is None else radius, 0, 0.5)
     elif radius is not None:
         raise InputError("Give k or a radius, not both: the radius decides the number of clusters.")
     else:
@@ -78,14 +76,21 @@ def cluster(
     everything = open_pool(strings, weights)
     pool = without_zero_weights(everything)
     metric = Metric(normalize, pool.complements() if either_strand else ONE_STRAND)
-    if k is None:
-        partition, is_settled = cluster_by_radius(pool, float(radius or 0), metric, solver)
-    else:
+    notes = []
+    if k is not None:
         partition, is_settled = k_means(pool, int(k), metric, solver)
+    else:
+        is_automatic, radius = radius is None, WIDE_RADIUS if radius is None else float(radius)
+        partition, is_settled = cluster_by_radius(pool, radius, metric, solver)
+        if is_automatic and (tighter := tighter_radius(pool, partition, metric)):
+            radius = tighter
+            partition, is_settled = cluster_by_radius(pool, radius, metric, solver)
+            notes.append(f"These are accurate strings of related kinds, so the radius is {radius}.")
     sizes = partition.grouping(metric).sums(pool.weights)
     partition.keep(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
 
-    notes = [] if is_settled else ["Some strings were still changing clusters in the last round."]
+    if not is_settled:
+        notes.append("Some strings were still changing clusters in the last round.")
     if k is not None and partition.count < k:
         notes.append(f"{k - partition.count:,} of the {k:,} clusters ended without members.")
     if k is None and 2 * sizes[sizes <= 1].sum() > sizes.sum() > 1:

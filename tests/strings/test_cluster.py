@@ -94,3 +94,16 @@ def test_the_picture_keeps_clusters_apart():
         gaps = np.linalg.norm(places[:, None] - places[points.is_center.values], axis=2)
         nearest = points.cluster.values[points.is_center.values][gaps.argmin(axis=1)]
         assert (nearest == points.cluster.values).all()
+
+
+def test_accurate_reads_of_relatives_get_a_tighter_radius(shared):
+    reads = pd.read_table(shared / "strings/zymo_pacbio_16s.tsv.gz")
+    result = strings.cluster(reads["sequence"])
+    assert adjusted_rand_score(reads["genus"], result.assignment) == 1
+
+
+@pytest.mark.parametrize("error_rate", [0.002, 0.02, 0.08])
+def test_noise_and_trimming_leave_the_radius_wide(error_rate):
+    reads = strings.simulate(strands=3, reads=80, length=200, error_rate=error_rate)
+    texts = [text[: 200 - row % 25] for row, text in enumerate(sequences.to_strings(reads))]
+    assert strings.cluster(texts).attrs["options"]["radius"] == 0.2
