@@ -230,13 +230,13 @@ def shuffled(original: xr.Dataset, seed: int, *, keep_triplets: bool) -> xr.Data
 @case(large=True)
 def calibration(scratch: Path) -> Iterator[Row]:
     kinds = [
-        ("`ecoli_crp0`", sequences.read(fasta("ecoli_crp0")), False, 100),
-        ("`ecoli_lex0`, triplets kept", sequences.read(fasta("ecoli_lex0")), True, 60),
-        ("20 sequences of 75% GC", motifs.simulate(20, 100, motifs=0, gc=0.75), False, 100),
-        ("`prot_lipocalin`", sequences.read(fasta("prot_lipocalin")), False, 100),
-        ("`chip_GABPA`, GC-rich, triplets kept", sequences.read(fasta("chip_GABPA")), True, 100),
-        ("`chip_Oct4`", sequences.read(fasta("chip_Oct4")), False, 60),
-        ("400 proteins", motifs.simulate(400, 300, motifs=0, alphabet="protein"), False, 40),
+        ("`ecoli_crp0`", sequences.read(fasta("ecoli_crp0")), False, 50),
+        ("`ecoli_lex0`, triplets kept", sequences.read(fasta("ecoli_lex0")), True, 30),
+        ("20 sequences of 75% GC", motifs.simulate(20, 100, motifs=0, gc=0.75), False, 50),
+        ("`prot_lipocalin`", sequences.read(fasta("prot_lipocalin")), False, 50),
+        ("`chip_GABPA`, GC-rich, triplets kept", sequences.read(fasta("chip_GABPA")), True, 50),
+        ("`chip_Oct4`", sequences.read(fasta("chip_Oct4")), False, 30),
+        ("400 proteins", motifs.simulate(400, 300, motifs=0, alphabet="protein"), False, 20),
     ]
     for name, original, keep_triplets, sets in kinds:
         inputs = (shuffled(original, seed, keep_triplets=keep_triplets) for seed in range(sets))
