@@ -8,10 +8,11 @@ import xarray as xr
 from daskbio.core.errors import check_number
 from daskbio.core.execution import RunOptions, operation
 from daskbio.strings.centers import find_centers, orient
-from daskbio.strings.grouping import group_pool
+from daskbio.strings.grouping import Grouping, group_pool
 from daskbio.strings.likelihood import OUTLIER, Polisher
-from daskbio.strings.pool import LONGEST, Strings, open_pool
+from daskbio.strings.pool import LONGEST, Pool, Strings, open_pool
 from daskbio.strings.result import label_result
+from daskbio.strings.solvers import Centers
 from daskbio.strings.training import FEWEST_READS, learn_model
 
 _LETTERS_TO_LEARN = 20_000
@@ -64,6 +65,17 @@ def consensus(
     polisher = Polisher(seed=seed, is_thorough=False, model=model, length=length)
     centers, _ = find_centers(pool, grouping, polisher, "strands")
 
+    notes = _cautions(pool, grouping, centers, length, letters)
+    options = {"length": length, "either_strand": either_strand, "seed": seed}
+    attrs = {"analysis": "consensus", "options": options, "dropped": dropped, "notes": notes}
+    return label_result(
+        pool, grouping, labels, centers.strings, centers.distances, attrs, centers.confidence
+    )
+
+
+def _cautions(
+    pool: Pool, grouping: Grouping, centers: Centers, length: int | None, letters: int
+) -> list[str]:
     lengths = centers.strings.lengths
     longer = np.maximum(np.diff(pool.offsets), lengths[grouping.groups])
     notes = []
@@ -79,12 +91,14 @@ def consensus(
         notes.append(
             f"{others:,} strands are not {length:,} letters long: their reads say otherwise."
         )
+    usual = int(np.bincount(lengths).argmax())
+    if length is None and len(lengths) >= 20 and 0.6 < (share := np.mean(lengths == usual)) < 1:
+        notes.append(
+            f"{share:.0%} of the strands have {usual:,} letters. If all should, "
+            f"--length {usual} corrects most of the others."
+        )
     if letters < _LETTERS_TO_LEARN:
         notes.append(
             "There are few reads to learn from, so the error model is close to even errors."
         )
-    options = {"length": length, "either_strand": either_strand, "seed": seed}
-    attrs = {"analysis": "consensus", "options": options, "dropped": dropped, "notes": notes}
-    return label_result(
-        pool, grouping, labels, centers.strings, centers.distances, attrs, centers.confidence
-    )
+    return notes

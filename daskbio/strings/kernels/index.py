@@ -115,7 +115,8 @@ def find_nearest(
                 reverse[position] = complements[string[length - 1 - position]]
             text = reverse[:length] if strand else string
             _find_buckets(text, index, buckets)
-            count = _vote(index, buckets[:length], votes, candidates)
+            # The first words are cut short, so in a large index very many centres share them.
+            count = _vote(index, buckets[min(length // 6, 8) : length], votes, candidates)
             toggle_pattern(text, matches)
             most_votes = 0
             for _ in range(min(count, max(_FEWEST_TRIED, _LETTERS_TRIED // (length + 1)))):
