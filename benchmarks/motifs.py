@@ -319,4 +319,4 @@ def functions(scratch: Path) -> Iterator[Row]:
 
 
 def scaling_job(scratch: Path) -> list[object]:
-    return ["motifs", "discover", large_store(scratch / "large.zarr", 900)]
+    return ["motifs", "discover", large_store(scratch / "large.zarr", 500)]
