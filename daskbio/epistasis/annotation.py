@@ -63,7 +63,7 @@ def annotate(study: xr.Dataset, choices: Choices) -> xr.Dataset:
 def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -> xr.Dataset:
     asked = (choices.phenotype, choices.phenotype_column, choices.case, choices.control)
     is_asked = any(choice is not None for choice in asked)
-    if not is_asked and ((study["phenotype"] >= 0).any() or not table.columns):
+    if not is_asked and ((study["phenotype"].to_numpy() >= 0).any() or not table.columns):
         return study
     try:
         column = choices.phenotype_column
@@ -87,7 +87,9 @@ def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -
             raise
         # Reading and converting need no phenotype, so this waits until one is needed.
         return study.assign_attrs(phenotype_problem=str(error))
-    study = study.assign(phenotype=("sample", classes)).assign_attrs(phenotype_name=name)
+    # Without the fast path, xarray imports dask.array, which a small job does not need.
+    study = study.assign(phenotype=xr.Variable("sample", classes, fastpath=True))
+    study = study.assign_attrs(phenotype_name=name)
     for outdated in ("phenotype_problem", "phenotype_file"):
         study.attrs.pop(outdated, None)
     if choices.phenotype is not None:

@@ -175,7 +175,7 @@ def _write(study: "xr.Dataset", out: str, overwrite: bool) -> list[str]:
         epistasis.write_bed(study, out)
     else:
         epistasis.convert(study, out, overwrite=overwrite)
-    cases, controls = (int((study["phenotype"] == status).sum()) for status in (1, 0))
+    cases, controls = (int((study["phenotype"].to_numpy() == status).sum()) for status in (1, 0))
     size = f"{study.sizes['variant']:,} SNPs and {study.sizes['sample']:,} samples"
     notes = [*study.attrs["notes"], *filter(None, [study.attrs.get("phenotype_problem")])]
     if out.endswith(".bed") and ("covariates" in study or "stratum" in study):

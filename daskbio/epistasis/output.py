@@ -75,7 +75,10 @@ def to_output(result: xr.Dataset) -> Output:
         "snps": result.sizes["variant"],
         **{name: attrs[name] for name in ("cases", "controls", "order", "method")},
         **{name: attrs[name] for name in ("sets_total", "sets_tested", "coverage", "components")},
-        **{f"significant_{kind}s": int(result[f"{kind}_significant"].sum()) for kind in KINDS},
+        **{
+            f"significant_{kind}s": int(result[f"{kind}_significant"].to_numpy().sum())
+            for kind in KINDS
+        },
         "interaction_clumps": int(result["interaction_clump"].to_numpy().max(initial=0)),
     }
     return Output(
@@ -98,7 +101,7 @@ def _verdict(result: xr.Dataset, figures: dict) -> str:
     level = f"family-wise alpha {result.attrs['options']['alpha']:g}"
     if hits := figures["significant_interactions"]:
         best = " x ".join(map(str, result["interaction_snp"].to_numpy()[0]))
-        p = float(result["interaction_p_adjusted"][0])
+        p = float(result["interaction_p_adjusted"].to_numpy()[0])
         shown = f"= {p:.2g}" if p > 1e-300 else "< 1e-300"
         clumps = figures["interaction_clumps"]
         found = (
