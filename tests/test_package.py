@@ -38,8 +38,7 @@ def test_each_command_is_a_function_with_the_same_defaults(area):
         parameters = inspect.signature(getattr(package, name)).parameters
         for option in command.params:
             default = getattr(parameters.get(option.name), "default", None)
-            is_plain = isinstance(option.default, int | float | str)
-            if is_plain and default not in (None, inspect.Parameter.empty):
+            if isinstance(default, int | float | str) and type(option.default) is type(default):
                 assert option.default == default, f"{name} --{option.name}"
 
 

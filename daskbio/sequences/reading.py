@@ -123,7 +123,19 @@ def convert(
 
 
 def column(sequences: xr.Dataset, name: str) -> xr.DataArray:
-    """Return a table column of a Dataset by its name in the file, or a variable by its own."""
+    """Return a further column of the table that sequences were read from.
+
+    Parameters
+    ----------
+    sequences
+        From `read` or `convert`.
+    name
+        The column's name in the file, or the name of a variable along ``sequence``.
+
+    Returns
+    -------
+    xarray.DataArray
+    """
     names = list(sequences.attrs.get("columns", []))
     for written in (names, list(map(name_key, names))):
         for wanted in (name, name_key(name)):
