@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
@@ -146,12 +146,18 @@ def memory_budget() -> int:
 
     Use it to size what is held at once, never to set the blocks of a floating-point sum.
     """
-    limit = current().memory_limit
-    if limit is None:
-        import psutil
+    return (current().memory_limit or _default_memory_limit()) - LIBRARY_BYTES
 
-        limit = max(psutil.virtual_memory().total // 2, LEAST_MEMORY_LIMIT)
-    return limit - LIBRARY_BYTES
+
+@functools.cache
+def _default_memory_limit() -> int:
+    import psutil
+
+    memory = psutil.virtual_memory().total
+    # A container's share; the file says "max" where there is no limit.
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return max(memory // 2, LEAST_MEMORY_LIMIT)
 
 
 def _parse_memory_limit(limit: int | str) -> int:
