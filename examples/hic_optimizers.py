@@ -28,7 +28,8 @@ else:
 rows, views = [], []
 for name, contacts in maps.items():
     for optimizer in OPTIMIZERS:
-        fits = [hic.reconstruct(contacts, optimizer=optimizer, factor=0.5, seed=s) for s in seeds]
+        options = {"optimizer": optimizer, "factor": 0.5, "validate": False}
+        fits = [hic.reconstruct(contacts, seed=seed, **options) for seed in seeds]
         rows += [{"chromosome": name, "optimizer": optimizer, **fit.attrs} for fit in fits]
         if optimizer == "xnadam":
             view = hic.plot.structure(max(fits, key=lambda fit: fit.attrs["dscc"]))

@@ -19,7 +19,8 @@ def fitted(contacts: xr.Dataset, **options: object) -> tuple[float, xr.Dataset]:
 
 
 def score(contacts: xr.Dataset, structure: xr.Dataset, name: str) -> float:
-    found = hic.evaluate(contacts, structure, held_out=contacts, replicates=0, threads=1)
+    held_out = contacts if name.startswith("held_out") else None
+    found = hic.evaluate(contacts, structure, held_out=held_out, replicates=0, threads=1)
     return float(found["value"].sel(metric=name))
 
 

@@ -77,6 +77,7 @@ def command() -> None:
 @click.option("--max-steps", default=2000, help="Steps of one 3dmax fit, at most.")
 @click.option("--balance", type=_BALANCE, default="auto", help="Where bin biases come from.")
 @click.option("--min-coverage", default=0.2, help="Drop bins under this share of the median.")
+@click.option("--validate/--no-validate", default=True, help="Score a fit to half the reads too.")
 @click.option("--replicates", default=0, help="Resamples for each bin's uncertainty.")
 @_track_option
 @result_command("hic-reconstruct")
@@ -96,7 +97,7 @@ def reconstruct(contacts: str, track: str | None, seed: int, **options: Any) -> 
 @_reading_options
 @click.argument("structure", required=False)
 @click.option("--held-out", metavar="CONTACTS", help="A second map.  [default: half the reads]")
-@click.option("--method", type=_METHOD, help="[default: the structure's]")
+@click.option("--method", type=_METHOD, help="The model to fit when no STRUCTURE is given.")
 @click.option("--factor", type=float, help="For DPCC and DRMSE.  [default: the structure's]")
 @click.option("--balance", type=_BALANCE, help="[default: the structure's]")
 @click.option("--replicates", type=int, help="Resamples for uncertainty.  [default: 8 if raw]")
@@ -112,8 +113,8 @@ def evaluate(
     from daskbio import hic
 
     reading = _take_reading(options)
-    found, other = hic.read(contacts, **reading), held_out and hic.read(held_out, **reading)
-    options["held_out"] = other if held_out else None
+    found = hic.read(contacts, **reading)
+    options["held_out"] = hic.read(held_out, **reading) if held_out else None
     return _finish(lambda: hic.evaluate(found, seed=seed, **options), found, track)
 
 

@@ -6,7 +6,18 @@ import numpy as np
 def ranks(values: np.ndarray) -> np.ndarray:
     """Rank from 0, giving tied values their mean rank."""
     # Single precision sorts faster, and lets values that differ only by rounding tie.
-    values = values.astype(np.float32)
+    return _ranks(values.astype(np.float32))
+
+
+def ranks_within(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Rank values that are not negative within each stratum, about a mean of 0."""
+    # The bits of such numbers sort as the numbers do.
+    overall = _ranks(strata.astype(np.int64) << 32 | values.astype(np.float32).view(np.int32))
+    sizes = np.bincount(strata)
+    return overall - (np.cumsum(sizes) - (sizes + 1) / 2)[strata]
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
     order = np.argsort(values)
     in_order = values[order]
     edges = np.flatnonzero(np.concatenate([[True], in_order[1:] != in_order[:-1], [True]]))
@@ -29,9 +40,7 @@ def spearman(first: np.ndarray, second: np.ndarray) -> float:
     return pearson(ranks(first), ranks(second))
 
 
-def stratified_spearman(first: np.ndarray, second: np.ndarray, strata: np.ndarray) -> float:
-    """Return the mean rank correlation within strata, weighted by their sizes."""
-    order = np.argsort(strata, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(strata[order])) + 1)
-    total = sum(len(group) * spearman(first[group], second[group]) for group in groups)
-    return total / max(len(strata), 1)
+def correlations_by(first: np.ndarray, second: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the correlation within each group, of values that have a mean of 0 there."""
+    spread = np.sqrt(np.bincount(groups, first * first) * np.bincount(groups, second * second))
+    return np.bincount(groups, first * second) / np.where(spread > 0, spread, 1)

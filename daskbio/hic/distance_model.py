@@ -37,7 +37,6 @@ class DistanceFit(NamedTuple):
 
     descent: Descent
     factor: float
-    scale: float
     search: list[float]
 
 
@@ -61,7 +60,7 @@ def fit_distances(
     checkpoint = Checkpoint("distance model")
     descent = checkpoint.load() or floored.run(_final, factor, scale, start, settings)
     checkpoint.save(descent, final=True)
-    return DistanceFit(descent, factor, scale, search)
+    return DistanceFit(descent, factor, search)
 
 
 def _search(
@@ -100,13 +99,19 @@ def _in_turn(
 def _final(
     floored: Matrix, factor: float, scale: float, start: np.ndarray | None, settings: Settings
 ) -> Descent:
+    checkpoint = Checkpoint("last descent")
     if start is None:
-        return _from_random(floored, factor, scale, settings, 0)
-    return _from_start(floored, factor, scale, start, settings, _FINAL_TOLERANCE)
+        return _from_random(floored, factor, scale, settings, 0, checkpoint)
+    return _from_start(floored, factor, scale, start, settings, _FINAL_TOLERANCE, checkpoint)
 
 
 def _from_random(
-    floored: Matrix, factor: float, scale: float, settings: Settings, attempt: int
+    floored: Matrix,
+    factor: float,
+    scale: float,
+    settings: Settings,
+    attempt: int,
+    checkpoint: Checkpoint | None = None,
 ) -> Descent:
     return adaptive_descent(
         negative_log_likelihood(floored, factor, scale),
@@ -114,6 +119,7 @@ def _from_random(
         optimizer=settings.optimizer,
         rate=settings.learning_rate,
         steps=settings.max_steps,
+        checkpoint=checkpoint,
     )
 
 
@@ -124,6 +130,7 @@ def _from_start(
     start: np.ndarray,
     settings: Settings,
     tolerance: float,
+    checkpoint: Checkpoint | None = None,
 ) -> Descent:
     sample = observed_pairs(floored, _SCORED_PAIRS)
     distances, targets = sample.distances(start), scale * sample.value ** np.float32(-factor)
@@ -138,6 +145,7 @@ def _from_start(
         steps=settings.max_steps,
         tolerance=tolerance * floored.size / 2,
         precondition=inverse.__mul__,
+        checkpoint=checkpoint,
     )
 
 

@@ -11,11 +11,14 @@ from daskbio.core.execution import job
 from daskbio.hic.balance import BALANCES, MIN_COVERAGE, Balanced, Beads, Bins
 from daskbio.hic.count_model import CountFit, fit_counts
 from daskbio.hic.distance_model import DistanceFit, Settings, fit_distances
-from daskbio.hic.held_out import Reference, split_map
+from daskbio.hic.held_out import HeldOut, Reference, split_map
 from daskbio.hic.matrix import Matrix
 from daskbio.hic.optimizers import LEARNING_RATES, OPTIMIZERS
 
 METHODS = ("auto", "counts", "3dmax")
+QUICK_PAIRS = 2**17
+"""A sample of pairs that gives a correlation to two decimals."""
+
 _DENSE_FILL = 0.9
 _CONTESTED_FILL = 0.8
 _POISSON_DISPERSION = 0.002
@@ -59,6 +62,14 @@ class Fit(NamedTuple):
     model: CountFit | DistanceFit
 
 
+class Choice(NamedTuple):
+    """The method to run, the reason in words, and its held-out scores if they decided."""
+
+    method: str
+    reason: str
+    held_out: HeldOut | None = None
+
+
 def fit_map(matrix: Matrix, beads: Beads, is_raw: bool, recipe: Recipe) -> Fit:
     """Fit the model that a recipe names."""
     optimizer, start = recipe.optimizer or "lbfgs", None
@@ -74,35 +85,41 @@ def fit_map(matrix: Matrix, beads: Beads, is_raw: bool, recipe: Recipe) -> Fit:
     return Fit(coordinates - coordinates.mean(axis=0), distances)
 
 
-def choose_method(whole: Matrix, bins: Bins, balanced: Balanced, recipe: Recipe) -> tuple[str, str]:
-    """Return the method to run, and the reason in words."""
+def fit_half(whole: Matrix, bins: Bins, recipe: Recipe, pairs: int) -> HeldOut:
+    """Fit half the reads, and score that structure on so many pairs of the other half."""
+    with job("half the reads"):
+        half, other = split_map(whole, bins, recipe.balance, recipe.min_coverage, recipe.seed)
+        fit = fit_map(half.matrix, half.beads, True, recipe)
+        return Reference.of(other, half.kept, pairs).held_out(fit.coordinates)
+
+
+def choose_method(whole: Matrix, bins: Bins, balanced: Balanced, recipe: Recipe) -> Choice:
+    """Settle the method of a recipe."""
     if recipe.method != "auto":
-        return recipe.method, "it was asked for"
+        return Choice(recipe.method, "it was asked for")
     if recipe.factor is not None or recipe.optimizer not in (None, "lbfgs"):
-        return "3dmax", "a factor or one of its optimizers was given"
+        return Choice("3dmax", "a factor or one of its optimizers was given")
     fill = f"{balanced.fill:.0%} of pairs have a contact"
     if balanced.is_raw and balanced.fill >= _CONTESTED_FILL:
         # Half the reads may leave too few bins; then the fill decides.
         with suppress(InputError), job("choosing the method"):
-            winner, reason = _contest(whole, bins, recipe)
-            return winner, f"{fill}, and {reason}"
-    return "3dmax" if balanced.fill >= _DENSE_FILL else "counts", fill
+            choice = _contest(whole, bins, recipe)
+            return choice._replace(reason=f"{fill}, and {choice.reason}")
+    return Choice("3dmax" if balanced.fill >= _DENSE_FILL else "counts", fill)
 
 
-def _contest(whole: Matrix, bins: Bins, recipe: Recipe) -> tuple[str, str]:
+def _contest(whole: Matrix, bins: Bins, recipe: Recipe) -> Choice:
     """Fit both models to half the reads, and score them on the other half."""
     half, other = split_map(whole, bins, recipe.balance, recipe.min_coverage, recipe.seed)
     counts = half.matrix.run(fit_counts, half.beads, True, recipe.seed)
+    reference = Reference.of(other, half.kept, QUICK_PAIRS)
+    scores = {"counts": reference.held_out(counts.coordinates)}
     if 1 / counts.law.shape < _POISSON_DISPERSION:
         # The other half's balancing would then be the only error left to score.
-        return "counts", "it explains them down to sampling noise"
+        return Choice("counts", "it explains them down to sampling noise", scores["counts"])
     settings = Settings("lbfgs", 0.0, recipe.max_steps, recipe.seed)
     distances = fit_distances(half.matrix, half.beads, counts.coordinates, None, settings)
-    reference = Reference.of(other, half.kept)
-    scores = {
-        "counts": reference.correlation(counts.coordinates),
-        "3dmax": reference.correlation(distances.descent.position.reshape(-1, 3)),
-    }
-    winner, loser = sorted(scores, key=scores.__getitem__, reverse=True)
-    margin = f"{scores[winner]:.3f} against {scores[loser]:.3f} for {loser}"
-    return winner, f"its held-out correlation is {margin}"
+    scores["3dmax"] = reference.held_out(distances.descent.position.reshape(-1, 3))
+    winner, loser = sorted(scores, key=lambda name: -scores[name].held_out_scc)
+    reason = f"the other model scores lower on held-out reads ({scores[loser].held_out_scc:.2f})"
+    return Choice(winner, reason, scores[winner])

@@ -130,6 +130,11 @@ class Matrix:
         """Return the product of the whole symmetric matrix and a vector."""
         return sum(self.map(_times, vector), np.zeros(self.size))
 
+    def fingerprint(self) -> float:
+        """Return a number that tells this map from others, even from one with as many reads."""
+        weights = np.sqrt(np.arange(1.0, self.size + 1))
+        return float(weights @ self.times(weights))
+
     def transform(self, function: Callable[..., Block], *common: Any) -> "Matrix":
         """Return the matrix with the blocks ``function(block, *common)``."""
         return _hold(function, [(block,) for block in self.blocks], common, self.edges, self.pixels)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbio.core.checkpoint import Checkpoint
 from daskbio.hic.kernels.quasi_newton import apply_history
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -38,16 +39,23 @@ def lbfgs(
     steps: int,
     tolerance: float,
     precondition: Callable[[np.ndarray], np.ndarray],
+    checkpoint: Checkpoint | None = None,
 ) -> Descent:
     """Minimise until the loss falls by less than `tolerance` per step.
 
     `precondition` multiplies by a guess at the inverse Hessian. SciPy's L-BFGS takes none.
     """
-    moves, changes = np.empty((2, _MEMORY, len(position)))
-    curvatures, shares = np.empty((2, _MEMORY))
+    history, (curvatures, shares) = np.zeros((2, _MEMORY, len(position))), np.zeros((2, _MEMORY))
+    losses: list[float] = []
+    pairs, gain = 0, 1.0
+    if checkpoint and (saved := checkpoint.load()):
+        position, losses, history, curvatures, pairs, gain = saved
+    moves, changes = history
     loss, gradient = objective(position)
-    losses, pairs, gain = [loss], 0, 1.0
-    for _ in range(steps):
+    losses = losses or [loss]
+    while len(losses) <= steps:
+        if checkpoint:
+            checkpoint.save((position, losses, history, curvatures, pairs, gain))
         direction = -gradient
         apply_history(moves, changes, curvatures, pairs, True, shares, direction)
         direction = gain * precondition(direction)
@@ -85,13 +93,24 @@ def _backtrack(
 
 
 def adaptive_descent(
-    objective: Objective, position: np.ndarray, *, optimizer: str, rate: float, steps: int
+    objective: Objective,
+    position: np.ndarray,
+    *,
+    optimizer: str,
+    rate: float,
+    steps: int,
+    checkpoint: Checkpoint | None = None,
 ) -> Descent:
     """Minimise with one of the paper's rules, until the gradient is small beside the loss."""
     rule = AdaGrad(rate) if optimizer == "adagrad" else Nadam(rate, optimizer == "xnadam")
+    losses: list[float] = []
+    if checkpoint and (saved := checkpoint.load()):
+        position, losses, rule.__dict__ = saved
     loss, gradient = objective(position)
-    losses = [loss]
-    for _ in range(steps):
+    losses = losses or [loss]
+    while len(losses) <= steps:
+        if checkpoint:
+            checkpoint.save((position, losses, vars(rule)))
         if math.sqrt(gradient @ gradient) < _GRADIENT_TOLERANCE * abs(loss):
             return Descent(position, losses, True)
         position = position - rule.step(gradient)

@@ -11,6 +11,7 @@ from daskbio.core.files import PathLike
 from daskbio.core.results import Output, save_output
 from daskbio.hic.formats.bedgraph import read_track
 from daskbio.hic.formats.molecules import write_mmcif, write_pdb
+from daskbio.hic.held_out import HeldOut
 from daskbio.hic.structures import STRUCTURE, as_structure, on_all_bins, placed_table
 
 if TYPE_CHECKING:
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 
 _METHOD_NAMES = {"counts": "the count model", "3dmax": "3DMax"}
 _HEADLINE = ("method", "balance", "fill", "factor", "exponent", "dispersion", "steps")
-_FIT = ("dscc", "dscc_straight_line", "dpcc", "drmse")
-_LEAST_STRATIFIED_SIGNAL = 0.02
+_FIT = (*HeldOut._fields, "dscc", "dscc_straight_line", "dpcc", "drmse")
 
 
 def save(
@@ -98,34 +98,42 @@ def _metrics(result: xr.Dataset) -> pd.DataFrame:
 def _fit_verdict(result: xr.Dataset, found: dict[str, Any]) -> str:
     if "method" not in found:
         return f"A structure of {found['bins']:,} bins."
+    evidence = _on_unseen_contacts(result) or (
+        f"DSCC is {found['dscc']:.3f} against {found['dscc_straight_line']:.3f} for a straight "
+        "line. No contacts were held out, so this may overstate the fit; see hic evaluate."
+    )
     return (
         f"Placed {found['bins']:,} of {result.sizes['bin']:,} bins with "
-        f"{_METHOD_NAMES[found['method']]}, as {result.attrs['reason']}. DSCC is "
-        f"{found['dscc']:.3f} on the fitted contacts, against {found['dscc_straight_line']:.3f} "
-        f"for a straight line; hic evaluate scores held-out ones.{_spread(found)}"
+        f"{_METHOD_NAMES[found['method']]}, as {result.attrs['reason']}. {evidence}{_spread(found)}"
     )
 
 
 def _trust_verdict(result: xr.Dataset, found: dict[str, Any]) -> str:
-    line = dict(zip(result["metric"].to_numpy(), result["straight_line"].to_numpy(), strict=True))
-    if "held_out_scc" not in found:
-        return (
-            f"DSCC is {found['dscc']:.3f} against {line['dscc']:.3f} for a straight line. No "
-            f"contacts were held out, so this may overstate the fit.{_spread(found)}"
-        )
-    stratified = found["held_out_stratified_scc"]
-    if stratified < _LEAST_STRATIFIED_SIGNAL:
-        finding = "shows little or nothing beyond the order of the bins"
-    elif found["held_out_scc"] > line["held_out_scc"]:
+    line = result["straight_line"].to_series()
+    evidence = _on_unseen_contacts(result) or (
+        f"DSCC is {found['dscc']:.3f} against {line['dscc']:.3f} for a straight line, and the "
+        f"correlation over all pairs {found['all_pairs_scc']:.3f} against "
+        f"{line['all_pairs_scc']:.3f}. No contacts were held out, so these may overstate the fit."
+    )
+    return evidence + _spread(found)
+
+
+def _on_unseen_contacts(result: xr.Dataset) -> str | None:
+    if "held_out_scc" not in result.attrs:
+        return None
+    overall, line, stratified, without_folding = (result.attrs[name] for name in HeldOut._fields)
+    if stratified <= without_folding:
+        finding = "shows no clear folding beyond the order of the bins"
+    elif overall > line:
         finding = "predicts unseen contacts better than a straight line"
     else:
         finding = "holds some real folding, but predicts no better than a straight line overall"
-    is_refit = result.attrs["held_out"] == "split reads"
+    is_refit = result.attrs.get("held_out") != "second map"
     subject = "Fitted to half the reads, the structure" if is_refit else "The structure"
     return (
-        f"{subject} {finding}: held-out correlation is {found['held_out_scc']:.3f} against "
-        f"{line['held_out_scc']:.3f}, and {stratified:.3f} against 0 at equal genomic distance."
-        f"{_spread(found)}"
+        f"{subject} {finding}: held-out correlation is {overall:.2f} against {line:.2f} for the "
+        f"line, and {stratified:.2f} at equal genomic distance, where chance and chromosome ends "
+        f"explain up to {without_folding:.2f}."
     )
 
 

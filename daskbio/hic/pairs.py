@@ -36,10 +36,9 @@ def observed_pairs(matrix: Matrix, most: int = MOST_PAIRS) -> Pairs:
     return _lattice_pixels(matrix, -(-matrix.pixels // most))
 
 
-def all_pairs(matrix: Matrix) -> Pairs:
-    """Return all pairs, zeros included, or an even sample of them."""
+def all_pairs(matrix: Matrix, stride: int) -> Pairs:
+    """Return all pairs, zeros included, or an even sample of one in every `stride`."""
     size = matrix.size
-    stride = -(-size * (size - 1) // (4 * MOST_PAIRS))
     rows = np.arange(size)
     nearest = rows + 1 + (_phase(rows, stride) - rows - 1) % stride
     lengths = np.maximum(-((nearest - size) // stride), 0)

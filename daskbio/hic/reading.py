@@ -18,7 +18,7 @@ from daskbio.hic.folding import fold
 from daskbio.hic.formats.cool import read_cool
 from daskbio.hic.formats.juicer import read_juicer
 from daskbio.hic.formats.memory import read_array, read_dataset
-from daskbio.hic.formats.source import Pixels, Request, Source
+from daskbio.hic.formats.source import Pixels, Request, Source, usual_size
 from daskbio.hic.formats.text import TEXT_FORMATS, read_text
 from daskbio.hic.regions import UNNAMED, region_name, select_bins
 
@@ -181,7 +181,7 @@ def _select(source: Source, region: str | None, coarsen: int) -> _Parts:
 
 def _restrict(source: Source, bins: pd.DataFrame, chosen: np.ndarray, coarsen: int) -> _Parts:
     bins = bins[chosen].reset_index(drop=True)
-    opens = (bins.groupby("chrom", sort=False).cumcount() % coarsen == 0).to_numpy()
+    opens = _opens_merged_bin(bins, coarsen)
     check_size(int(opens.sum()))
     new_bin = np.full(len(chosen), -1, np.int32)
     new_bin[chosen] = np.cumsum(opens) - 1
@@ -202,6 +202,14 @@ def _restrict(source: Source, bins: pd.DataFrame, chosen: np.ndarray, coarsen: i
         parent = new_bin[chosen]
         pixels = fold((Pixels(parent[a], parent[b], v) for a, b, v in pixels), len(bins), None)
     return bins, pixels, attributes
+
+
+def _opens_merged_bin(bins: pd.DataFrame, coarsen: int) -> np.ndarray:
+    """Merge on a grid from position 0, so that maps that begin elsewhere still share their bins."""
+    rank = bins.groupby("chrom", sort=False).cumcount()
+    size = usual_size(bins) or 1
+    merged = (bins["start"] // size if size > 1 and coarsen > 1 else rank) // coarsen
+    return ((rank == 0) | (merged != merged.shift())).to_numpy()
 
 
 def _checked(source: Source, new_bin: np.ndarray) -> Iterator[Pixels]:

@@ -1,19 +1,21 @@
 """From a contact map to a structure."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from daskbio.core.errors import check_number
+from daskbio.core.errors import InputError, check_number
 from daskbio.core.execution import RunOptions, operation
 from daskbio.core.files import PathLike
 from daskbio.hic.balance import Balanced, Bins, balance_map
 from daskbio.hic.count_model import CountFit
 from daskbio.hic.distance_model import DistanceFit
 from daskbio.hic.ensemble import MOST_REPLICATES, check_resampling, uncertainty
-from daskbio.hic.fitting import Recipe, choose_method, fit_map
+from daskbio.hic.fitting import QUICK_PAIRS, Recipe, choose_method, fit_half, fit_map
 from daskbio.hic.levels import neighbour_distance
 from daskbio.hic.matrix import load_matrix
 from daskbio.hic.reading import as_contacts
@@ -26,6 +28,8 @@ _BOND_LENGTH = 3.8
 _MOST_TILES = 300
 _FEW_PARTNERS = 30
 _WEAK_DECAY = 0.05
+_WIDEST_GAP = 3.0
+"""Between the centres of chromosomes that touch, in their radii of gyration."""
 
 
 @operation
@@ -41,6 +45,7 @@ def reconstruct(
     max_steps: int = 2000,
     balance: str = "auto",
     min_coverage: float = 0.2,
+    validate: bool = True,
     replicates: int = 0,
     seed: int = 0,
     **run: Unpack[RunOptions],
@@ -69,6 +74,9 @@ def reconstruct(
         are any, and otherwise runs ICE on whole numbers and leaves other maps alone.
     min_coverage
         Drop bins under this share of the median coverage.
+    validate
+        Also fit half the reads and score that on the other half, which about doubles the time.
+        This is done for raw maps that are fitted in one task; `evaluate` does it at any size.
     replicates
         Refit this many resamples of the reads, for each bin's ``uncertainty``.
     seed
@@ -80,7 +88,8 @@ def reconstruct(
     -------
     xarray.Dataset
         ``x``, ``y`` and ``z`` for each bin, NaN where it was dropped. The attributes ``method``
-        and ``reason`` say which model ran and why; ``dscc``, ``dpcc`` and ``drmse`` give its fit.
+        and ``reason`` say which model ran and why; ``dscc``, ``dpcc`` and ``drmse`` give its fit,
+        and ``held_out_scc`` says how far to trust it.
 
     Examples
     --------
@@ -97,7 +106,9 @@ def reconstruct(
     balanced = balance_map(matrix, bins, balance, min_coverage)
     if replicates:
         check_resampling(balanced)
-    chosen, reason = choose_method(matrix, bins, balanced, recipe)
+    chosen, reason, held_out = choose_method(matrix, bins, balanced, recipe)
+    fingerprint = matrix.fingerprint()
+    to_split = matrix if validate and balanced.is_raw and len(matrix.blocks) == 1 else None
     del matrix
     coordinates, model = fit_map(
         balanced.matrix, balanced.beads, balanced.is_raw, replace(recipe, method=chosen)
@@ -107,10 +118,12 @@ def reconstruct(
     else:
         variables, facts = _distance_results(model, balanced)
     scores, line = paper_scores(balanced, coordinates, balanced.kept, facts["factor"])
+    repeat = replace(recipe, method=chosen, factor=facts["factor"] if chosen == "3dmax" else None)
+    if to_split is not None and held_out is None:
+        # Half the reads may leave too few bins; the verdict then says that none were held out.
+        with suppress(InputError):
+            held_out = fit_half(to_split, bins, repeat, QUICK_PAIRS)
     if replicates:
-        repeat = replace(
-            recipe, method=chosen, factor=facts["factor"] if chosen == "3dmax" else None
-        )
         spread = uncertainty(balanced, coordinates, slice(None), repeat, replicates)
         variables["uncertainty"] = ("bin", on_all_bins(spread, balanced.kept, len(bins.start)))
     attributes = {
@@ -119,16 +132,18 @@ def reconstruct(
         **facts,
         **scores,
         "dscc_straight_line": line["dscc"],
+        **(held_out._asdict() if held_out else {}),
+        "fingerprint": fingerprint,
         "fill": balanced.fill,
         "balance": balanced.balance,
         "resolution": contacts.attrs.get("resolution"),
-        "options": {**asdict(recipe), "replicates": replicates},
+        "options": {**asdict(recipe), "validate": validate, "replicates": replicates},
         "dropped": {**contacts.attrs.get("dropped", {}), **balanced.dropped},
     }
     attributes["notes"] = [
         *contacts.attrs.get("notes", []),
         *balanced.notes,
-        *_cautions(balanced, attributes),
+        *_cautions(balanced, coordinates, attributes),
     ]
     variables.update(_picture(balanced, len(bins.start)))
     return new_structure(contacts, balanced.kept, coordinates, variables, attributes)
@@ -184,7 +199,7 @@ def _picture(balanced: Balanced, bins: int) -> dict[str, Any]:
     }
 
 
-def _cautions(balanced: Balanced, found: dict[str, Any]) -> list[str]:
+def _cautions(balanced: Balanced, coordinates: np.ndarray, found: dict[str, Any]) -> list[str]:
     partners = 2 * balanced.matrix.pixels / balanced.matrix.size
     cautions = {
         "The fit stopped at its step limit before it converged.": not found.get("converged", True),
@@ -198,5 +213,20 @@ def _cautions(balanced: Balanced, found: dict[str, Any]) -> list[str]:
         ),
         "The observed contacts hardly fall with distance along the chromosome. The map may hold "
         "no signal; check it with evaluate.": found["dscc_straight_line"] < _WEAK_DECAY,
+        "The chromosomes come out small and far apart, as contacts between them are much rarer "
+        "than within them. Do not read their sizes or the gaps as real; --region fits the shape "
+        "of one.": _are_scattered(coordinates, balanced.chromosome),
     }
     return [words for words, applies in cautions.items() if applies]
+
+
+def _are_scattered(coordinates: np.ndarray, chromosome: np.ndarray) -> bool:
+    """Tell whether a typical one of the longest chromosomes is out of touch with the rest."""
+    if chromosome[0] == chromosome[-1]:
+        return False
+    groups = pd.DataFrame(coordinates).groupby(chromosome)
+    longest = groups.size().nlargest(100).loc[lambda size: size >= size.max() / 10].index
+    centres = groups.mean().loc[longest].to_numpy()
+    radii = np.sqrt(groups.var(ddof=0).loc[longest].sum(axis=1))
+    gaps = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2))[:, 1:2]
+    return gaps.size > 0 and bool(np.median(gaps) > _WIDEST_GAP * np.median(radii) > 0)

@@ -2,8 +2,9 @@ import pytest
 import xarray as xr
 
 from daskbio import hic
+from daskbio.core import checkpoint
 from daskbio.core.stores import write_store
-from daskbio.hic import matrix, spill
+from daskbio.hic import distance_model, matrix, spill
 from daskbio.hic.contacts import CONTACTS
 
 OPTIONS = [{"replicates": 2}, {"method": "3dmax", "max_steps": 8}]
@@ -41,6 +42,31 @@ def test_a_large_fit_resumes(chain, small_blocks, resumed, saves):
         return hic.reconstruct(chain, replicates=2, threads=1, **run)
 
     xr.testing.assert_equal(resumed(call, saves), call())
+
+
+@pytest.mark.parametrize("optimizer", ["lbfgs", "adagrad", "xnadam"])
+def test_the_last_descent_of_a_large_fit_resumes(
+    chain, small_blocks, monkeypatch, tmp_path, optimizer
+):
+    options = {"optimizer": optimizer, "factor": 0.5, "max_steps": 8, "threads": 1}
+    expected = hic.reconstruct(chain, **options)
+    likelihood, calls = distance_model.negative_log_likelihood, []
+
+    def interrupted(*arguments):
+        def objective(position):
+            calls.append(position)
+            if len(calls) == 7:
+                raise KeyboardInterrupt
+            return likelihood(*arguments)(position)
+
+        return objective
+
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(distance_model, "negative_log_likelihood", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        hic.reconstruct(chain, checkpoint=tmp_path, **options)
+    xr.testing.assert_equal(hic.reconstruct(chain, checkpoint=tmp_path, **options), expected)
+    assert (calls[7] != calls[0]).any()
 
 
 def test_the_factor_search_resumes(chain, resumed):

@@ -132,9 +132,8 @@ def test_merging_bins_sums_their_pixels(chain, small_blocks):
     np.testing.assert_array_equal(sparse.merged(new_bin).dense(), expected)
 
 
-def test_a_sample_of_pairs_is_even_and_carries_its_values(chain, monkeypatch):
-    monkeypatch.setattr(pairs, "MOST_PAIRS", 3000)
-    sample = pairs.all_pairs(matrix.load_matrix(chain))
+def test_a_sample_of_pairs_is_even_and_carries_its_values(chain):
+    sample = pairs.all_pairs(matrix.load_matrix(chain), 6)
     np.testing.assert_array_equal(sample.value, dense(chain)[sample.first, sample.second])
     assert 4000 < len(sample.value) < 6500
     separation = sample.second - sample.first

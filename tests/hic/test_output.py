@@ -32,7 +32,7 @@ def test_commands_from_simulation_to_comparison(cli):
     assert hic.read_structure("fit/structure.tsv").method == "counts"
     table.to_csv("copy.csv", index=False)
     said = cli("hic", "evaluate", "sim.zarr", "copy.csv", "--no-report")
-    assert "method is unknown" in said
+    assert "not daskbio's fit" in said
     Path("fit/structure.cif").rename("copy.cif")
     cli("hic", "compare", "copy.cif", "sim.zarr", "--out", "both")
     assert pd.read_csv("both/metrics.tsv", sep="\t", index_col=0).loc["error", "value"] < 0.2

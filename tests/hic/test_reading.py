@@ -54,6 +54,46 @@ def test_unequal_triangles_are_added_and_said_so(tmp_path):
     assert "added" in found.notes[0]
 
 
+def test_one_odd_cell_does_not_double_a_symmetric_map():
+    matrix = MAP.copy()
+    matrix[1, 0] += 2
+    expected = (matrix + matrix.T) / 2
+    found = hic.from_matrix(matrix)
+    np.testing.assert_array_equal(dense(found), expected)
+    assert "averaged" in found.notes[0]
+
+
+def test_a_line_for_each_read_adds_up_and_a_copied_line_does_not(tmp_path):
+    reads = [(i, j, 1) for i, j, count in entries(np.triu(MAP)) for _ in range(int(count))]
+    np.testing.assert_array_equal(dense(hic.read(write(tmp_path / "reads.txt", reads))), MAP)
+    rows = entries(MAP)
+    np.testing.assert_array_equal(dense(hic.read(write(tmp_path / "a.txt", rows + rows[:3]))), MAP)
+
+
+def test_single_reads_that_meet_by_chance_are_no_mirror():
+    matrix = np.eye(12, k=1)
+    matrix[1, 0] = 1
+    assert dense(hic.from_matrix(matrix))[0, 1] == 2
+
+
+def test_a_raw_and_a_normalised_triangle_are_refused():
+    with pytest.raises(InputError, match="Keep one triangle"):
+        hic.from_matrix(np.triu(MAP) + np.tril(MAP, -1) / 77)
+
+
+@pytest.mark.parametrize("part", [np.triu, np.array])
+def test_named_positions_with_counts_are_not_doubled(tmp_path, part):
+    rows = [(*BINS.iloc[i, :2], *BINS.iloc[j, :2], count) for i, j, count in entries(part(MAP))]
+    found = hic.read(write(tmp_path / "map.txt", rows), resolution=1000)
+    np.testing.assert_array_equal(dense(found), MAP)
+
+
+def test_coarsened_bins_lie_on_one_grid_wherever_a_map_begins(tmp_path):
+    found = hic.read(write(tmp_path / "map.txt", entries(MAP, 100, 300)), coarsen=2)
+    assert found["start"][:3].to_numpy().tolist() == [300, 400, 600]
+    assert dense(found)[1, 2] == MAP[1:3, 3:5].sum()
+
+
 def test_triplets_as_a_spreadsheet_saves_them(tmp_path):
     rows = [f"{i};{j};{value},5" for i, j, value in entries(np.triu(MAP))]
     text = "\ufeffKontakte é\r\n\r\nBin 1;Bin 2;Count\r\n" + "\r\n".join(rows) + "\r\n;;\r\n"

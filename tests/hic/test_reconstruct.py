@@ -61,6 +61,15 @@ def test_noise_and_misuse_are_said_in_words(chain):
     assert any("fit noise" in note for note in hic.reconstruct(chain, factor=0.5).notes)
 
 
+def test_scattered_chromosomes_are_said_in_words():
+    cis = [random_map(30, seed) for seed in range(3)]
+    trans = np.triu(np.random.default_rng(0).poisson(0.02, (90, 90)))
+    contacts = hic.from_matrix(np.triu(block_diag(*cis)) + trans)
+    names = np.repeat(["a", "b", "c"], 30).astype(object)
+    structure = hic.reconstruct(contacts.assign_coords(chrom=("bin", names)))
+    assert any("far apart" in note for note in structure.notes)
+
+
 def test_many_scaffolds(chain):
     names = np.array([f"scaffold_{number}" for number in range(260)], object)
     assert np.isfinite(positions(hic.reconstruct(chain.assign_coords(chrom=("bin", names))))).all()

@@ -10,6 +10,7 @@ from daskbio.hic.formats.source import Pixels
 from daskbio.hic.spill import Spool
 
 _POSITION_BITS = 40
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Loci:
@@ -38,11 +39,23 @@ class Loci:
         """Keep a batch of encoded entries."""
         self._entries.append(first, second, values)
 
-    def pixels(self, bins: pd.DataFrame) -> Iterator[Pixels]:
+    def is_mirrored(self) -> bool:
+        """Tell whether every entry is listed a second time with its two sides exchanged."""
+        balance = 0
+        for first, second, values in self._entries:
+            # The checksums of the two orders cancel only if they hold the same entries.
+            mixed = values.astype(np.float64).view(np.uint64)
+            for side in (np.minimum(first, second), np.maximum(first, second)):
+                mixed = (mixed ^ mixed >> 32 ^ side.view(np.uint64)) * _MIXER
+            mixed ^= mixed >> 32
+            balance += int(mixed[first < second].sum()) - int(mixed[first > second].sum())
+        return balance % 2**64 == 0
+
+    def pixels(self, bins: pd.DataFrame, *, one_order: bool = False) -> Iterator[Pixels]:
         """Yield the entries with each locus replaced by the bin that holds it."""
         starts = self.encode(bins["chrom"], bins["start"].to_numpy())
         order = np.argsort(starts)
         starts = starts[order]
         for *sides, values in self._entries:
             first, second = (order[np.searchsorted(starts, side, "right") - 1] for side in sides)
-            yield Pixels(first, second, values)
+            yield Pixels(first, second, values * (sides[0] <= sides[1]) if one_order else values)

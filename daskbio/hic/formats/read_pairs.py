@@ -78,7 +78,7 @@ def read_pairs(table: Table, request: Request) -> Source:
         if loci.reach[name] >= lengths.setdefault(name, (loci.reach[name] // size + 1) * size):
             raise InputError(f"{table.path} has reads beyond the length that it states for {name}.")
     bins = even_bins({name: (0, length) for name, length in lengths.items()}, size)
-    source = Source(bins, loci.pixels(bins), size, "reads")
+    source = Source(bins, loci.pixels(bins, one_order=loci.is_mirrored()), size, "reads")
     source.drop("read pairs that are unmapped or marked as duplicates", unusable)
     return source
 
