@@ -93,6 +93,8 @@ def evaluate(
             del fitted
     diseases, genes = matrices.entry_rows(links), links.indices
     result = _curves(higher, tied, _cases(links, fold_of), diseases * folds + fold_of, top)
+    if shuffle:
+        fitter.notes.append("The links were shuffled, so no method should beat popularity by much.")
     options = {"method": methods, "folds": folds, "top": top, "shuffle": shuffle, "seed": seed}
     return result.assign(
         rank=(("predictor", "link"), higher + (tied + 1) / 2),
@@ -130,7 +132,7 @@ def _places(
     for block in knowledge.blocks(len(diseases)):
         queries = knowledge.queries(diseases[block])
         scores = scorer.scores(knowledge, queries)
-        scores[queries.known.nonzero()] = -np.inf
+        scores[queries.known.nonzero()] = scores[:, knowledge.unranked] = -np.inf
         for row, line in enumerate(scores, block.start):
             for score in line[matrices.row_of(hidden, row)[0]]:
                 places.append((np.count_nonzero(line > score), np.count_nonzero(line == score)))

@@ -21,9 +21,8 @@ class Explainer:
 
     def __init__(self, model: Model, queries: Queries) -> None:
         self.model, self.queries, knowledge = model, queries, model.knowledge
-        self.shared = knowledge.sharing_genes(queries).toarray()
         seeds = knowledge.seeds(queries)
-        self.cosines = seeds.cosines
+        self.cosines, self.shared = seeds.cosines, seeds.sharing.toarray()
         both = seeds.own + seeds.similar
         self.seeds = both.toarray()
         self.terms = {

@@ -12,14 +12,16 @@ UNKNOWN = -1
 _PREFIXES = {"NCBIGENE": "", "GENEID": "", "ENTREZ": "", "MIM": "OMIM:", "ORPHANET": "ORPHA:"}
 _PREFIX = re.compile(r"(NCBIGENE|GENEID|ENTREZ|O?MIM|ORPHANET|ORPHA|HP|GO|MP|MONDO|DOID)[:_]\s*")
 _VERSIONED = re.compile(r"(ENS[A-Z]+\d+)\.\d+")
-_SPREADSHEET_NUMBER = re.compile(r"\d+\.0+|\d(?:\.\d+)?[eE]\+\d\d")
+_WITH_DECIMALS = re.compile(r"(\d+)(?:\.0+|,00?)")
+_WITH_EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+\d\d")
 
 
 def tidy(name: str) -> str:
     """Undo what editors do to an id: other forms of a letter, and ``672.0`` for ``672``."""
     name = (name if name.isascii() else unicodedata.normalize("NFKC", name)).strip()
-    is_reformatted = ("." in name or "+" in name) and _SPREADSHEET_NUMBER.fullmatch(name)
-    return f"{float(name):.15g}" if is_reformatted else name
+    if name.endswith("0") and (whole := _WITH_DECIMALS.fullmatch(name)):
+        return whole[1]
+    return f"{float(name):.15g}" if "+" in name and _WITH_EXPONENT.fullmatch(name) else name
 
 
 def key(name: object) -> str:

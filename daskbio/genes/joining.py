@@ -1,5 +1,6 @@
 """Join files by identifier, count what is lost, and refuse files that do not belong together."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,12 +11,13 @@ import numpy as np
 from daskbio.core.errors import InputError, listing
 from daskbio.genes.formats.catalogues import Catalogue
 from daskbio.genes.formats.entries import Axis
-from daskbio.genes.identifiers import UNKNOWN, Identifiers
+from daskbio.genes.identifiers import UNKNOWN, Identifiers, tidy
 
 LEAST_OVERLAP = 0.1
 """Share of the smaller of two sets of ids that must be in the other."""
 _LEAST_CHANCE_OVERLAP = 0.01
 _FEWEST_TO_JUDGE = 1000
+_DECIMAL_CODE = re.compile(r"\d+\.\d*[1-9]\d*")
 
 
 @dataclass
@@ -59,6 +61,7 @@ class Join:
 
     def place(self, axis: Axis, source: str) -> np.ndarray:
         """Return the position of each of a file's names, or `UNKNOWN`. Links must come first."""
+        _check_codes_stay_apart(axis.names, source)
         if not (self.is_closed and self._found):
             self.names.add_aliases(self._pairs)
         # A disease's name does not identify it, and within the links no symbol overrules an id.
@@ -116,3 +119,15 @@ class Join:
             f"The {self.side} ids of {source} ({listing(self._examples[source])}) barely overlap "
             f"those of {other} ({listing(theirs[:3])}): only {shared:,} match. {advice}."
         )
+
+
+def _check_codes_stay_apart(names: list[str], source: str) -> None:
+    """Among codes such as ICD-9's, ``250.0`` is not ``250`` as a spreadsheet writes it."""
+    if any(map(_DECIMAL_CODE.fullmatch, names)):
+        spellings: dict[str, str] = {}
+        for name in names:
+            if (other := spellings.setdefault(tidy(name), name)) != name:
+                raise InputError(
+                    f"The ids {other!r} and {name!r} of {source} are the same number. If they are "
+                    f"different codes, give all ids a prefix, as in ICD9:{name}."
+                )

@@ -1,6 +1,6 @@
 """What every model holds beside its parameters, and the queries that it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol, Self
 
@@ -32,6 +32,8 @@ class Seeds(NamedTuple):
     """The genes of similar diseases, summing to 1."""
     closest: csr_array
     """The genes of the very closest, by how close those really are."""
+    sharing: csr_array
+    """The number of genes in common with every other disease."""
 
 
 class Queries(NamedTuple):
@@ -114,13 +116,14 @@ class Knowledge:
     """By source, genes x genes; only linked genes have rows."""
     rare_terms: dict[str, csr_array]
     """By source, genes x terms."""
+    unranked: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Genes that are no candidates, as the study would lack them without its hidden links."""
 
     def queries(self, diseases: np.ndarray) -> Queries:
         """Return the queries for diseases of the study."""
-        space = self.space
-        return Queries(
-            diseases, space.terms[diseases], space.traits[diseases], self.links[diseases]
-        )
+        parts = self.space.terms, self.space.traits, self.links
+        terms, traits, known = (matrices.rows_of(part, diseases) for part in parts)
+        return Queries(diseases, terms, traits, known)
 
     @property
     def block_size(self) -> int:
@@ -151,10 +154,10 @@ class Knowledge:
             matrices.rows_to_sum_one(queries.known),
             matrices.rows_to_sum_one(similar) @ self.shares,
             closest @ self.shares,
+            self._sharing_genes(queries),
         )
 
-    def sharing_genes(self, queries: Queries) -> csr_array:
-        """Count the genes that each query has in common with every other disease."""
+    def _sharing_genes(self, queries: Queries) -> csr_array:
         shared = queries.known @ self.by_gene
         shared.data[shared.indices == queries.diseases[matrices.entry_rows(shared)]] = 0
         return shared

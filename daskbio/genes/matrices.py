@@ -62,7 +62,7 @@ def empty(shape: Shape) -> csr_array:
 
 def row_sizes(matrix: csr_array) -> np.ndarray:
     """Count the entries of each row."""
-    return np.diff(matrix.indptr)
+    return matrix.indptr[1:] - matrix.indptr[:-1]
 
 
 def column_sizes(matrix: csr_array) -> np.ndarray:
@@ -79,6 +79,14 @@ def row_of(matrix: csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the columns and values of one row."""
     span = slice(matrix.indptr[row], matrix.indptr[row + 1])
     return matrix.indices[span], matrix.data[span]
+
+
+def rows_of(matrix: csr_array, rows: np.ndarray) -> csr_array:
+    """Return ``matrix[rows]``; for a single row, without the cost of scipy's indexing."""
+    if len(rows) != 1:
+        return matrix[rows]
+    columns, values = row_of(matrix, rows[0] % matrix.shape[0])
+    return from_parts((np.array([0, len(columns)]), columns, values), (1, matrix.shape[1]))
 
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:

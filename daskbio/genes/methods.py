@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from daskbio.core.errors import InputError, LimitError, check_choice, check_number
 from daskbio.core.execution import memory_budget
 from daskbio.core.tasks import run_task
+from daskbio.genes import matrices
 from daskbio.genes.knowledge import DiseaseSpace, Knowledge, Scorer, from_linked_genes, rare_terms
 from daskbio.genes.paper.baselines import Popularity, fit_completion
 from daskbio.genes.paper.katz import Katz, Networks
@@ -25,6 +26,7 @@ MOST_NODES = 1_000_000
 
 _INDUCTIVE = ("kimc", "kimc1", "imc")
 _FEW_LINKS = 200
+_TELLING_SHARE = 0.9
 _BYTES_PER_EXAMPLE = 25_000
 _BYTES_PER_GENE_AND_SOURCE, _BYTES_PER_DISEASE, _BYTES_PER_EDGE = 1500, 4000, 40
 
@@ -75,9 +77,9 @@ class Fitter:
         if lack := self.lack(method):
             raise InputError(lack)
         step = f"{method} {step}"
+        knowledge = Knowledge(self._space, links, {}, {}, self._unranked(links))
         if method == "ranker":
-            return self._fit_ranker(links, step)
-        knowledge = Knowledge(self._space, links, {}, {})
+            return knowledge, self._fit_ranker(knowledge, step)
         if method == "popularity":
             return knowledge, Popularity()
         if method == "mc":
@@ -87,21 +89,38 @@ class Fitter:
             {name: from_linked_genes(self._networks.genes, links)} if name else {}
         )
         katz = Katz(self._networks, 0 if method == "imc" else self.settings.beta)
-        return knowledge, katz if method == "katz" else self._fit_kimc(
-            method, knowledge, katz, step
-        )
+        if method == "katz":
+            return knowledge, katz
+        return knowledge, self._fit_kimc(method, knowledge, katz, step)
 
-    def _fit_ranker(self, links: csr_array, step: str) -> tuple[Knowledge, Scorer]:
+    def _unranked(self, links: csr_array) -> np.ndarray:
+        """Find the genes that give a hidden link away merely by being in the study.
+
+        Without a list of genes, one that no source describes is there because it has a link.
+        """
+        is_bare = self.study.genes.is_bare
+        is_telling = is_bare & (matrices.column_sizes(self.study.links) > 0)
+        is_telling &= is_telling.sum() > _TELLING_SHARE * is_bare.sum()
+        unranked = np.flatnonzero(is_telling & (matrices.column_sizes(links) == 0))
+        if len(unranked):
+            self._note(
+                f"{is_telling.sum():,} genes are in the study only through their links. Where "
+                "those are all hidden, such a gene is no candidate. Give convert --genes."
+            )
+        return unranked
+
+    def _fit_ranker(self, knowledge: Knowledge, step: str) -> Scorer:
+        links = knowledge.links
         _check_size(self.study, min(links.nnz, MOST_LINKS) * _BYTES_PER_EXAMPLE)
         sources = self._sources
         edges = sources.networks | sources.similarities
-        neighbours = {name: from_linked_genes(network, links) for name, network in edges.items()}
-        knowledge = Knowledge(self._space, links, neighbours, sources.rare_terms)
+        knowledge.neighbours = {name: from_linked_genes(e, links) for name, e in edges.items()}
+        knowledge.rare_terms = sources.rare_terms
         if self.study.links.nnz < _FEW_LINKS:
             self._note(f"With under {_FEW_LINKS} links the ranker learns little; try katz too.")
         if not self.study.genes.is_described:
             self._note("Nothing describes the genes, so those without a link cannot be told apart.")
-        return knowledge, fit_ranker(sources, knowledge, self.seed, step)
+        return fit_ranker(sources, knowledge, self.seed, step)
 
     def _fit_kimc(self, method: str, knowledge: Knowledge, katz: Katz, step: str) -> Kimc:
         settings = self.settings if method == "kimc" else self.settings._replace(ridge=0)

@@ -2,13 +2,14 @@
 
 import weakref
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, Self
 
 import xarray as xr
 
 from daskbio.core.errors import InputError
-from daskbio.core.files import PathLike
-from daskbio.core.stores import StoreKind, open_store
+from daskbio.core.files import PathLike, WorkerFile
+from daskbio.core.stores import StoreKind, open_store, stored_array
 from daskbio.genes.identifiers import Identifiers
 from daskbio.genes.knowledge import DiseaseSpace, Knowledge, Scorer
 from daskbio.genes.ontology import Ontology
@@ -43,6 +44,30 @@ class Model:
     ontology: Ontology
     knowledge: Knowledge
     scorer: Scorer
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """Where a worker finds a model, so that it need not pass through the client and scheduler."""
+
+    location: str | WorkerFile
+    digest: str | None
+
+    @classmethod
+    def of(cls, path: PathLike) -> Self:
+        """Point to the store at a path."""
+        array = stored_array(path, MODEL, "gene")
+        return cls(array.location, array.digest)
+
+    def load(self) -> Model:
+        """Read the model, once in each process."""
+        return as_model(_open_stored(self))
+
+
+@lru_cache(maxsize=1)
+def _open_stored(stored: StoredModel) -> xr.Dataset:
+    location = stored.location
+    return open_model(location if isinstance(location, str) else location.path())
 
 
 def to_dataset(model: Model, **attrs: Any) -> xr.Dataset:

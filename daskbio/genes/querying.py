@@ -21,6 +21,8 @@ TermLists = Mapping[str, str | Sequence[str]]
 BARE_TERMS = "query"
 """The name of a query that is only a list of terms."""
 
+_GENERAL_SHARE = 0.1
+
 
 def find_diseases(diseases: Identifiers, names: str | Sequence[str]) -> list[int]:
     """Find diseases by id, name or bare OMIM number, each once."""
@@ -71,6 +73,14 @@ def described_queries(model: Model, term_lists: TermLists, losses: Losses) -> Qu
     return Queries(diseases, model.ontology.with_ancestors(direct), traits, known)
 
 
+def is_general(model: Model, queries: Queries) -> np.ndarray:
+    """Tell which queries have nothing but terms that very many diseases have."""
+    rarity = model.knowledge.space.term_weights[queries.terms.indices]
+    telling = matrices.entry_rows(queries.terms)[rarity > -np.log(_GENERAL_SHARE)]
+    others = matrices.row_sizes(queries.known) + matrices.row_sizes(queries.traits)
+    return others + np.bincount(telling, minlength=len(others)) == 0
+
+
 def find_candidates(
     genes: Identifiers, candidates: Sequence[str] | PathLike, losses: Losses
 ) -> np.ndarray:
@@ -94,7 +104,7 @@ def find_candidates(
 
 def _as_list(given: str | Sequence[str], terms: Identifiers) -> list[str]:
     if not isinstance(given, str):
-        return list(given)
+        return [name for item in given for name in _as_list(str(item), terms)]
     if terms.find(given) != UNKNOWN:
         return [given]
     parts = re.split(r"[,;|\n]|(?<=\d)\s+(?=[A-Za-z]+[:_]\d)", given)

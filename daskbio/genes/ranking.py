@@ -7,14 +7,14 @@ import numpy as np
 import xarray as xr
 
 from daskbio.core.errors import InputError, LimitError, check_number, listing
-from daskbio.core.execution import RunOptions, memory_budget, operation
+from daskbio.core.execution import RunOptions, active_client, memory_budget, operation
 from daskbio.core.files import PathLike
 from daskbio.core.tasks import collect_tasks
 from daskbio.genes import matrices, querying
 from daskbio.genes.evidence import NO_PATH, Explainer
 from daskbio.genes.joining import Losses
 from daskbio.genes.knowledge import Queries
-from daskbio.genes.model import Model, as_model, open_model
+from daskbio.genes.model import Model, StoredModel, as_model, open_model
 
 _BLOCKS_PER_TASK = 8
 _BYTES_PER_ROW = 900
@@ -75,6 +75,8 @@ def rank(
     genes = np.arange(len(fitted.genes))
     if candidates is not None:
         genes = querying.find_candidates(fitted.genes, candidates, losses)
+    if len(fitted.knowledge.unranked):
+        genes = np.setdiff1d(genes, fitted.knowledge.unranked)
     if (rows := len(names) * min(top, len(genes))) * _BYTES_PER_ROW > memory_budget():
         raise LimitError(
             f"A ranking of {rows:,} rows needs about {rows * _BYTES_PER_ROW / 1e9:.1f} GB. "
@@ -82,11 +84,13 @@ def rank(
         )
     size = fitted.knowledge.block_size * _BLOCKS_PER_TASK
     tasks = [g.part(slice(at, at + size)) for g in groups for at in range(0, len(g.diseases), size)]
-    common = fitted, genes, top, include_known
+    is_sent = isinstance(model, xr.Dataset) or active_client() is None
+    common = fitted if is_sent else StoredModel.of(model), genes, top, include_known
     how = {"step": "rank", "label": "Ranking", "task_bytes": fitted.knowledge.block_bytes}
     parts = collect_tasks(_answer, tasks, *common, **how)
     answers = [answer for part in parts for answer in part]
-    _note_gaps(names, answers, losses)
+    is_general = np.concatenate([querying.is_general(fitted, group) for group in groups])
+    _note_gaps(names, answers, is_general, losses)
     options = {**dataset.attrs["options"], "top": top, "include_known": include_known}
     attrs = {"dropped": dict(losses.dropped), "notes": losses.notes, "options": options}
     return _labelled(fitted, names, answers, {**attrs, "candidates": len(genes)})
@@ -116,9 +120,9 @@ def _gather(
 
 
 def _answer(
-    queries: Queries, model: Model, genes: np.ndarray, top: int, include_known: bool
+    queries: Queries, source: Model | StoredModel, genes: np.ndarray, top: int, include_known: bool
 ) -> list[_Answer]:
-    answers = []
+    model, answers = source if isinstance(source, Model) else source.load(), []
     for block in model.knowledge.blocks(len(queries.diseases)):
         part = queries.part(block)
         part = part._replace(seeds=model.knowledge.seeds(part))
@@ -127,7 +131,11 @@ def _answer(
             known = matrices.row_of(part.known, row)[0]
             has_evidence = bool(len(known) or explainer.cosines[row].any())
             has_evidence &= bool(scores.min() < scores.max())
-            allowed = genes if include_known or not len(known) else genes[~np.isin(genes, known)]
+            allowed = (
+                genes
+                if include_known or not len(known)
+                else genes[~np.isin(genes, known, kind="sort")]
+            )
             best = allowed[_best_first(scores[allowed], top if has_evidence else 0)]
             evidence = explainer.explain(row, best)
             answers.append(_Answer(best, scores[best], evidence, has_evidence))
@@ -142,7 +150,9 @@ def _best_first(scores: np.ndarray, top: int) -> np.ndarray:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:top]]
 
 
-def _note_gaps(names: list[str], answers: list[_Answer], losses: Losses) -> None:
+def _note_gaps(
+    names: list[str], answers: list[_Answer], is_general: np.ndarray, losses: Losses
+) -> None:
     pairs = list(zip(names, answers, strict=True))
     blind = [name for name, answer in pairs if not answer.has_evidence]
     if len(blind) == len(names):
@@ -151,6 +161,12 @@ def _note_gaps(names: list[str], answers: list[_Answer], losses: Losses) -> None
             f"this model can compare with a linked disease. {' '.join(losses.notes)}".strip()
         )
     losses.unknown(blind, "queries with no usable evidence")
+    if general := [
+        n for (n, a), flag in zip(pairs, is_general, strict=True) if flag and len(a.genes)
+    ]:
+        losses.notes.append(
+            f"Every term of {listing(general)} is common among diseases: trust the ranking little."
+        )
     if vague := [name for name, a in pairs if set(a.evidence) == {NO_PATH}]:
         losses.notes.append(f"No path leads to any candidate of {listing(vague)}: trust it little.")
     if spent := [name for name, a in pairs if a.has_evidence and not len(a.genes)]:

@@ -42,6 +42,16 @@ class Side:
         """Whether there is any source."""
         return bool(self.networks or self.terms or self.values)
 
+    @property
+    def is_bare(self) -> np.ndarray:
+        """Which of them no source says anything about."""
+        facts = [
+            *(matrices.row_sizes(n) + matrices.column_sizes(n) for n in self.networks.values()),
+            *map(matrices.row_sizes, self.terms.values()),
+            *(np.isfinite(values.numbers).any(axis=1) for values in self.values.values()),
+        ]
+        return sum(facts, np.zeros(len(self.names), int)) == 0
+
 
 @dataclass
 class Study:

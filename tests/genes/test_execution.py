@@ -5,6 +5,7 @@ from daskbio import genes
 from daskbio.core.errors import LimitError
 from daskbio.core.stores import write_store
 from daskbio.genes import evaluation, products, ranking
+from daskbio.genes.model import MODEL, Model
 from daskbio.genes.study import STUDY
 
 
@@ -33,6 +34,15 @@ def test_results_do_not_depend_on_how_they_run(study, cluster, tmp_path):
             xr.testing.assert_equal(found, wanted)
 
 
+def test_workers_read_a_stored_model_themselves(model, cluster, tmp_path, monkeypatch):
+    write_store(model, tmp_path / "model.zarr", MODEL)
+    diseases = [f"D:{number}" for number in range(1, 200)]
+    expected = genes.rank(model, disease=diseases, top=5, threads=1)
+    monkeypatch.setattr(Model, "__reduce_ex__", lambda *_: pytest.fail("The model was sent."))
+    found = genes.rank(tmp_path / "model.zarr", disease=diseases, top=5, scheduler=cluster)
+    xr.testing.assert_equal(found, expected)
+
+
 @pytest.mark.parametrize("saves", [2, 22])
 def test_an_interrupted_evaluation_resumes(study, resumed, saves):
     def call(**run):
@@ -43,6 +53,7 @@ def test_an_interrupted_evaluation_resumes(study, resumed, saves):
 
 def test_an_interrupted_solver_and_ranking_resume(study, resumed):
     def call(**run):
+        # The solver must still be running at the save that interrupts it.
         return genes.fit(study, method="kimc", unlabelled=0.2, tolerance=1e-10, threads=1, **run)
 
     model = call()

@@ -35,6 +35,23 @@ def test_shuffled_links_leave_nothing_to_learn(study):
     assert recall(result, "ranker") < 0.1
 
 
+def test_a_gene_that_only_a_hidden_link_names_is_no_candidate(write):
+    links = "".join(f"{'bare' if n % 10 == 0 else 'G'}{n}\tD{n}\n" for n in range(300))
+    terms = "".join(f"D{n}\tHP:{n % 7}\n" for n in range(300))
+    study = genes.read(
+        write("links.tsv", f"gene\tdisease\n{links}"),
+        gene_terms=write("go.tsv", "".join(f"G{n}\tGO:{n % 11}\n" for n in range(900))),
+        disease_terms=write("hpo.tsv", terms),
+    )
+    result = genes.evaluate(study, method="ranker", folds=2)
+    is_bare = result["gene"].str.startswith("bare")
+    assert (result["rank"][:, is_bare] > 900).all()
+    ranking = genes.rank(genes.fit(study, hide="D10"), disease="D10", top=1000)
+    assert set(study["gene"].values) - set(ranking["gene"].values) == {"bare10"}
+    assert float(np.exp(ranking["score"]).sum()) == pytest.approx(1, abs=1e-3)
+    assert "30 genes are in the study only through their links" in ranking.attrs["notes"][0]
+
+
 def test_ties_are_averaged():
     assert hits(np.array([0, 8, 10]), np.array([1, 4, 1]), 10).tolist() == [1, 0.5, 0]
 

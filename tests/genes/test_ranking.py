@@ -74,6 +74,17 @@ def test_a_query_without_evidence_says_so(study, model):
     assert "Queries with no usable evidence: root" in ranking.attrs["notes"]
 
 
+def test_a_query_of_common_terms_is_marked(study, model):
+    ranking = genes.rank(model, queries={"broad": ["HP:0000002"], "real": terms_of(study, "D:1")})
+    assert "Every term of broad is common" in " ".join(ranking.attrs["notes"])
+
+
+def test_an_item_of_a_list_may_hold_several_terms(study, model):
+    terms = terms_of(study, "D:1")
+    joined = genes.rank(model, terms=[", ".join(terms[:4]), *terms[4:]])
+    xr.testing.assert_identical(joined, genes.rank(model, terms=terms))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -80,11 +80,43 @@ def pairs(study, prefix="link", **axes):
         "gene,OMIM:10,OMIM:20\n1,1,0\n2,1,0\n3,0,1\n4,0,0\n",
         "OMIM:20,OMIM:10,gene,remarks\n0,1,1.0,old\n0,1,2.0,new\n1,0,3.0,new\n",
         ",OMIM:10,OMIM:20\nAAA,1,0\nBBB,1.0,\nCCC,0,1\n",
+        "gene;disease\n1,0;OMIM:10\n2,00;OMIM:10\n3;OMIM:20\n",
+        '"","gene","disease"\n"1",1,"OMIM:10"\n"2",2,"OMIM:10"\n"3",3,"OMIM:20"\n"4",4,NA\n',
+        "Krankheit,Gen\nOMIM:10,AAA\nOMIM:10,BBB\nOMIM:20,CCC\n",
+        ",gene,OMIM:10,OMIM:20\n0,1,1,0\n1,2,1,0\n2,3,0,1\n",
+        "gene,disease,classification\n1,OMIM:10,x\n2,OMIM:10,x\n3,OMIM:20,x\n4,OMIM:20,Refuted\n",
         "\t1\t2\t3\t4\nOMIM:10\t1\t1\t0\t0\nOMIM:20\t0\t0\t1\t0\n",
     ],
 )
 def test_links_however_written(write, text):
     assert pairs(genes.read(write("links.txt", text), genes=write("genes.tsv", GENES))) == PAIRS
+
+
+def test_a_cell_may_list_diseases(write):
+    study = genes.read(write("links.csv", "gene,disease\nA,OMIM:1; OMIM:2\nNA,OMIM:3\n"))
+    assert pairs(study) == {("A", "OMIM:1"), ("A", "OMIM:2")}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,0,0,0\n0,1,0,0\n0,0,1,0\n1,0,0,1\n", "needs ids in its first row"),
+        ("gene\tdisease\nA\tX\nB, C\tY\n", "line 3.*several genes"),
+        ("gene,disease\nA,250\nB,250.0\nC,250.1\n", "'250' and '250.0'"),
+    ],
+)
+def test_ambiguous_links_are_refused(write, text, message):
+    with pytest.raises(InputError, match=message):
+        genes.read(write("links.txt", text))
+
+
+def test_gene2go(write):
+    text = (
+        "#tax_id\tGeneID\tGO_ID\tEvidence\tQualifier\tGO_term\n9606\t1\tGO:1\tND\tenables\tx\n"
+        "9606\t2\tGO:2\tIDA\tNOT enables\tx\n9606\t3\tGO:2\tIDA\tenables\tx\n"
+    )
+    study = genes.read(write("links.tsv", LINKS), gene_terms=write("gene2go", text))
+    assert pairs(study, "gene_terms_0", gene="gene", term="term") == {("3", "GO:2")}
 
 
 def test_hpo_files(write):
@@ -129,6 +161,9 @@ def test_gaf_and_string_join_through_symbols(write):
     [
         "gene_a\tgene_b\tweight\n1\t2\t0.5\n2\t1\t0.25\n3\t3\t1\n2\t3\t2\n1\t3\t0\n",
         "1;2;0,5\n3;2;2\n",
+        ",a,b,strength\n0,1.0,2.0,0.5\n1,3.0,2.0,2\n",
+        ",1,2,3\n1.0,1,0.5,0\n2.0,0.5,1,2\n3.0,0,2,1\n",
+        "protein1 protein2 neighborhood fusion combined_score\n1 2 0 9 0.5\n2 3 7 0 2\n",
         ",1,2,3\n1,1,0.5,0\n2,0.5,1,2\n3,0,2,1\n",
     ],
 )
@@ -136,6 +171,20 @@ def test_an_edge_counts_once(write, text):
     study = genes.read(write("links.tsv", LINKS), gene_network=write("edges.txt", text))
     assert pairs(study, "gene_network_0", a="gene", b="gene") == {("1", "2"), ("2", "3")}
     assert study["gene_network_0_weight"].values.tolist() == [0.5, 2]
+
+
+@pytest.mark.parametrize("text", [",gene_a,gene_b\n0,1,2\n1,2,3\n", "1\tpp\t2\n2\tpp\t3\n"])
+def test_a_third_column_need_not_be_a_weight(write, text):
+    study = genes.read(write("links.tsv", LINKS), gene_network=write("edges.txt", text))
+    assert pairs(study, "gene_network_0", a="gene", b="gene") == {("1", "2"), ("2", "3")}
+    assert study["gene_network_0_weight"].values.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["gene", "id"])
+def test_row_numbers_are_neither_ids_nor_values(write, name):
+    table = write("values.csv", f",{name},x\n1,3,30\n2,1,10\n3,2,20\n")
+    study = genes.read(write("links.tsv", LINKS), gene_values=table)
+    assert study["gene_values_0"].values.tolist() == [[10], [20], [30]]
 
 
 def test_values_join_by_identifier(write):
@@ -149,6 +198,7 @@ def test_values_join_by_identifier(write):
     [
         ("disease_terms", "disease\tterm\n10\tHP:1\n20\tHP:2\n", "barely overlap"),
         ("gene_network", "gene_a\tgene_b\nAAA\tBBB\n", "barely overlap"),
+        ("gene_network", "gene_a\tgene_b\tp-value\n1\t2\t0.01\n", "not a weight"),
         ("genes", "gene\nENSG1\nENSG2\n", "barely overlap"),
         ("ontology", OBO, "barely overlap"),
         ("gene_terms", "gene\tterm\n1\tHP:1\n", "reveal the links"),

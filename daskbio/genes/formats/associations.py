@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
+import pandas as pd
+
 from daskbio.core.files import PathLike
 from daskbio.core.table_layout import name_key
-from daskbio.core.tables import Table, open_table
+from daskbio.core.tables import Table
 from daskbio.genes.formats import columns
 from daskbio.genes.formats.entries import Entries
 from daskbio.genes.formats.matrix import (
@@ -17,12 +19,13 @@ from daskbio.genes.formats.matrix import (
 )
 
 _DISEASE_ID = re.compile(r"(?i)(?:O?MIM|ORPHA(?:NET)?|MONDO|DOID|DECIPHER|EFO|MESH|UMLS)[:_]")
-_FLAG = ("label", "linked", "associated", "association", *columns.WEIGHT)
+_FLAG = ("label", "linked", "associated", "association", "classification", *columns.WEIGHT)
+_NOT_LINKED = r"(?i)0+(?:[.,]0*)?|-[\d.,]+|false|no|refuted.*|no known disease relationship"
 
 
 def read_associations(path: PathLike, count_genes: Callable[[Sequence[str]], int]) -> Entries:
     """Read links with genes as rows; `count_genes` says how many names are known as genes."""
-    table = open_table(path, expect=(*columns.IDENTIFIER["gene"], *columns.DISEASE))
+    table = columns.open_pairs(path, (*columns.IDENTIFIER["gene"], *columns.DISEASE))
     entries = Entries()
     is_named = None not in (table.find(*columns.IDENTIFIER["gene"]), table.find(*columns.DISEASE))
     if table.width > 2 and not is_named and _is_matrix(table):
@@ -61,7 +64,8 @@ def _has_genes_on_top(table: Table, count_genes: Callable[[Sequence[str]], int])
 
 def _read_pairs(table: Table, entries: Entries) -> None:
     gene, disease = columns.find_pair(table, columns.IDENTIFIER["gene"], columns.DISEASE)
-    if table.names is None and all(_DISEASE_ID.match(row[0]) for row in table.layout.sample):
+    is_unnamed = table.find(*columns.IDENTIFIER["gene"], *columns.DISEASE) is None
+    if is_unnamed and all(_DISEASE_ID.match(row[0]) for row in table.layout.sample):
         gene, disease = disease, gene
     symbol, name = table.find(*columns.SYMBOL), table.find("disease_name")
     qualifier = table.find(*columns.QUALIFIER)
@@ -71,9 +75,21 @@ def _read_pairs(table: Table, entries: Entries) -> None:
         if qualifier is not None:
             frame = entries.keep(frame, columns.is_negated(frame[qualifier]), "negated links")
         if flag is not None and flag not in (gene, disease):
-            is_absent = frame[flag].str.fullmatch(r"(?i)0+(?:[.,]0*)?|-[\d.,]+|false|no")
+            is_absent = frame[flag].str.fullmatch(_NOT_LINKED)
             frame = entries.keep(frame, is_absent, "pairs marked as not linked")
+        _check_single_genes(table, frame[gene])
+        frame = columns.one_id_per_row(frame, disease)
         entries.add(
             entries.rows.encode(frame[gene], frame.get(symbol)),
             entries.columns.encode(frame[disease], frame.get(name)),
+        )
+
+
+def _check_single_genes(table: Table, cells: pd.Series) -> None:
+    lists = cells[cells.str.contains(r"[,;|](?!00?$)\s*\w")]
+    if len(lists):
+        raise table.error(
+            lists.index[0],
+            f"{lists.iloc[0][:40]!r} could be several genes, or several names of one. "
+            "Give each link a row, with one name in the column of genes.",
         )

@@ -33,7 +33,7 @@ def read_catalogue(path: PathLike, side: str) -> Catalogue:
     other_names = (*_OTHER_NAMES, *columns.IDENTIFIER[side])
     others = set(columns.present(*map(table.find, other_names))) - {identifier, label}
     frame = table.read(columns.present(identifier, label, *others))
-    frame = frame[~frame[identifier].isin(["", "-"])]
+    frame = frame[~frame[identifier].isin(columns.NO_NAME)]
     if frame.empty:
         raise InputError(f"{path} lists no {side}s.")
     ids = frame[identifier].tolist()
@@ -42,9 +42,10 @@ def read_catalogue(path: PathLike, side: str) -> Catalogue:
         for column in sorted(others)
         for name, cell in zip(ids, frame[column], strict=True)
         for alias in cell.split("|")
-        if alias not in ("", "-")
+        if alias not in columns.NO_NAME
     ]
-    return Catalogue(ids, [""] * len(ids) if label is None else frame[label].tolist(), aliases)
+    labels = [""] * len(ids) if label is None else frame[label]
+    return Catalogue(ids, ["" if text in columns.NO_NAME else text for text in labels], aliases)
 
 
 def read_aliases(path: PathLike) -> np.ndarray:
@@ -52,5 +53,5 @@ def read_aliases(path: PathLike) -> np.ndarray:
     table = open_table(path, expect=(*columns.IDENTIFIER["gene"], "alias"))
     if table.width < 2:
         raise InputError(f"{path} needs two columns, each with a name of the same gene.")
-    pairs = table.read([0, 1]).to_numpy(object)
-    return pairs[(pairs != "").all(axis=1)]
+    pairs = table.read([0, 1] if table.width == 2 else columns.named(table)[:2])
+    return pairs[~pairs.isin(columns.NO_NAME).any(axis=1)].to_numpy(object)

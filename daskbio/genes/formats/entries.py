@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from daskbio.core.errors import LimitError
 from daskbio.core.execution import memory_budget
+from daskbio.genes.formats.columns import NO_NAME
 from daskbio.genes.matrices import from_entries
 
 _ENTRIES_PER_MERGE = 2**20
@@ -31,7 +32,7 @@ class Axis:
         if labels is not None:
             first = np.asarray(labels, object)[np.unique(codes, return_index=True)[1]]
             for name, label in zip(distinct, first, strict=True):
-                if label not in ("", "-"):
+                if label not in NO_NAME:
                     self.labels.setdefault(name, label)
         found = [self.positions.setdefault(name, len(self.positions)) for name in distinct]
         return np.array(found, np.int32)[codes]
@@ -61,8 +62,7 @@ class Entries:
 
     def keep_filled(self, frame: pd.DataFrame, *columns: int) -> pd.DataFrame:
         """Return the rows that have all their identifiers."""
-        cells = frame[list(columns)].to_numpy(object)
-        is_blank = ((cells == "") | (cells == "-")).any(axis=1)
+        is_blank = np.any([frame[column].isin(NO_NAME) for column in columns], axis=0)
         return self.keep(frame, is_blank, "rows without an identifier")
 
     def add(self, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None = None) -> None:

@@ -37,9 +37,14 @@ def read_gaf(path: PathLike) -> Entries:
         frame = pd.DataFrame(rows, columns=range(_EVIDENCE + 1), dtype=object)
         frame = entries.keep_filled(frame, _ACCESSION, _TERM)
         frame = entries.keep(frame, is_negated(frame[_QUALIFIER]), "negated annotations")
-        frame = entries.keep(frame, frame[_EVIDENCE] == "ND", "annotations that say 'no data'")
+        frame = without_no_data(entries, frame, _EVIDENCE)
         entries.add(
             entries.rows.encode(frame[_ACCESSION], frame[_SYMBOL]),
             entries.columns.encode(frame[_TERM]),
         )
     return entries
+
+
+def without_no_data(entries: Entries, frame: pd.DataFrame, evidence: int) -> pd.DataFrame:
+    """Skip the annotations by which GO says that nothing is known."""
+    return entries.keep(frame, frame[evidence].isin(["ND", "nd"]), "annotations that say 'no data'")

@@ -26,19 +26,19 @@ class NumericRows(NamedTuple):
 
 def read_values(path: PathLike, side: str) -> NumericRows:
     """Read every numeric column that is not an identifier."""
-    table = open_table(path, expect=columns.IDENTIFIER[side])
-    owner = table.find(*columns.IDENTIFIER[side]) or 0
+    table = open_table(path, expect=(*columns.IDENTIFIER[side], "id"))
+    owner = table.find(*columns.IDENTIFIER[side], "id") or 0
     label = table.find(*columns.LABEL[side])
     names = table.names or [f"column {number + 1}" for number in range(table.width)]
     identifiers = {owner, *(table.find(name) for name in columns.IDENTIFIER[side])}
-    others = [column for column in range(table.width) if column not in identifiers]
+    others = [column for column in columns.named(table) if column not in identifiers]
     numeric = [column for column in others if columns.holds_numbers(table, column)]
     if not numeric:
         raise InputError(f"{path} has no column of numbers beside its identifiers.")
     label = None if label in numeric else label
     axis, owners, parts = Axis(), [], []
     for frame in table.chunks(columns.present(owner, label), numeric):
-        frame = frame[~frame[owner].isin(["", "-"])]
+        frame = frame[~frame[owner].isin(columns.NO_NAME)]
         owners.append(axis.encode(frame[owner], frame.get(label)))
         with np.errstate(over="ignore"):
             parts.append(frame[numeric].to_numpy(np.float32))

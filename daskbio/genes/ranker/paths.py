@@ -86,7 +86,7 @@ def _write_direct(
     total = np.add.reduceat(of_links, starts, axis=1)
     mean_cosine[:, linked] = total / np.maximum(degree[:, linked], 1)
     cubed_cosines[:, linked] = np.add.reduceat(of_links * of_links * of_links, starts, axis=1)
-    dense_product(knowledge.sharing_genes(queries), knowledge.links, shared)
+    dense_product(seeds.sharing, knowledge.links, shared)
 
 
 def _term_weights(seed: csr_array, terms: csr_array, rarity: np.ndarray) -> csr_array:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from daskbio.genes import features
+from daskbio.genes import features, matrices
 from daskbio.genes.kernels.dense import dot_rows
 from daskbio.genes.knowledge import NEW, Knowledge, Queries
 from daskbio.genes.products import times
@@ -99,7 +99,7 @@ class Profiles:
 def _mean_embedding(
     embeddings: list[Embedding], knowledge: Knowledge, diseases: np.ndarray
 ) -> np.ndarray:
-    shares = knowledge.shares[diseases]
+    shares = matrices.rows_of(knowledge.shares, diseases)
     nothing = np.zeros((len(diseases), 0), np.float32)
     return np.hstack([nothing, *(shares @ embedding.coordinates for embedding in embeddings)])
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from daskbio.genes import matrices
 from daskbio.genes.kernels.network import TILE, score_genes
 from daskbio.genes.knowledge import Knowledge, Queries
 from daskbio.genes.ranker.paths import path_scales, write_paths
@@ -56,11 +57,11 @@ class Ranker:
         scores = np.empty((count, genes + -genes % TILE), np.float32)
         score_genes(pairs, scales, describer.gene_features, weights, biases, outputs, tile, scores)
         scores = scores[:, :genes]
-        return scores - _log_total(scores, queries.known)
+        return scores - _log_total(scores, queries.known, knowledge.unranked)
 
 
-def _log_total(scores: np.ndarray, known: csr_array) -> np.ndarray:
+def _log_total(scores: np.ndarray, known: csr_array, unranked: np.ndarray) -> np.ndarray:
     peak = scores.max(axis=1, keepdims=True)
     odds = np.exp(scores - peak)
-    odds[known.nonzero()] = 0
+    odds[matrices.entry_rows(known), known.indices] = odds[:, unranked] = 0
     return peak + np.log(np.maximum(odds.sum(axis=1, keepdims=True), 1e-30))
