@@ -14,7 +14,7 @@ from daskbio.strings.distances import to_centers
 from daskbio.strings.grouping import Grouping
 from daskbio.strings.large_group import LARGEST_BATCHED, solve_large_group
 from daskbio.strings.members import NO_STRINGS, distinct, join, take
-from daskbio.strings.pool import Pool
+from daskbio.strings.pool import Pool, take_part
 from daskbio.strings.solvers import Centers, Solver
 from daskbio.strings.strands import flip
 
@@ -72,13 +72,23 @@ def find_centers(
 def orient(pool: Pool, grouping: Grouping) -> Grouping:
     """Mark the strings that are nearer to a typical member of their group when reversed."""
     complements, is_reversed = pool.complements(), np.zeros(len(pool), bool)
-    batches = plan_batches(grouping, grouping.sums(np.diff(pool.offsets)), 2**20)
-    items = (
-        (*strings, grouping.groups[rows] - grouping.groups[rows[0]])
-        for strings, rows in zip(batch_strings(pool, batches), batches, strict=True)
-    )
-    marks = collect_tasks(_orient_batch, items, complements, step="orient")
-    is_reversed[np.concatenate(batches)] = np.concatenate(marks)
+    letters = grouping.sums(np.diff(pool.offsets))
+    is_large = letters > LARGEST_BATCHED
+    if not is_large.all():
+        small = grouping.only(~is_large)
+        batches = plan_batches(small, letters[~is_large], 2**20)
+        items = (
+            (*strings, small.groups[rows] - small.groups[rows[0]])
+            for strings, rows in zip(batch_strings(pool, batches), batches, strict=True)
+        )
+        marks = collect_tasks(_orient_batch, items, complements, step="orient")
+        is_reversed[np.concatenate(batches)] = np.concatenate(marks)
+    for group in np.flatnonzero(is_large).tolist():
+        rows = np.flatnonzero(grouping.groups == group)
+        sample, _ = pool.sample(rows, LARGEST_BATCHED)
+        pivot, parts = take(sample.strings, sample.typical()), (p[:3] for p in pool.parts(rows))
+        marks = collect_tasks(_orient_part, parts, pivot, complements, step=("orient", group))
+        is_reversed[rows] = np.concatenate(marks)
     return grouping._replace(is_reversed=is_reversed, complements=complements)
 
 
@@ -113,6 +123,22 @@ def _orient_batch(
 ) -> np.ndarray:
     strings = Ragged(letters, offsets)
     members, _ = distinct(strings, np.ones(len(groups)), groups)
-    pivots = take(members.strings, members.typical())
+    return _is_mirrored(strings, take(members.strings, members.typical()), groups, complements)
+
+
+def _orient_part(
+    letters: np.ndarray,
+    offsets: np.ndarray,
+    within: np.ndarray,
+    pivot: Ragged,
+    complements: np.ndarray,
+) -> np.ndarray:
+    strings = take_part(letters, offsets, within)
+    return _is_mirrored(strings, pivot, np.zeros(len(within), int), complements)
+
+
+def _is_mirrored(
+    strings: Ragged, pivots: Ragged, groups: np.ndarray, complements: np.ndarray
+) -> np.ndarray:
     mirrored = flip(strings, np.ones(len(groups), bool), complements)
     return to_centers(mirrored, pivots, groups) < to_centers(strings, pivots, groups)

@@ -66,7 +66,7 @@ def consensus(seed: int, **options: Any) -> "Output":
 @command.command()
 @_input
 @click.option("-k", type=int, help="Number of clusters.  [default: found by the radius]")
-@click.option("--radius", type=float, help="Reach of a centre, per letter.  [default: up to 0.2]")
+@click.option("--radius", type=float, help="Reach of a centre, per letter.  [default: about 0.2]")
 @_weights
 @_method
 @click.option("--normalize", is_flag=True, help="Divide distances by the longer length.")

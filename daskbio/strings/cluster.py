@@ -1,23 +1,27 @@
 """Clustering strings, and assigning new ones to saved centres."""
 
 import os
+from contextlib import suppress
 from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
+from daskbio import sequences
 from daskbio.core.errors import InputError, check_number
 from daskbio.core.execution import RunOptions, operation
 from daskbio.core.tasks import load
 from daskbio.sequences.dataset import to_ragged
+from daskbio.sequences.ragged import Ragged
 from daskbio.strings.distances import Metric
 from daskbio.strings.indexed import cluster_by_radius
 from daskbio.strings.kmeans import MOST_CLUSTERS, k_means
+from daskbio.strings.likelihood import OUTLIER
 from daskbio.strings.members import pack, wide
 from daskbio.strings.nearest import place_nearest
 from daskbio.strings.partition import Partition
 from daskbio.strings.pool import Pool, Strings, open_pool, without_zero_weights
-from daskbio.strings.radius import WIDE_RADIUS, tighter_radius
+from daskbio.strings.radius import USUAL_RADIUS, cluster_by_noise, has_both_strands
 from daskbio.strings.result import label_result, open_result, result_store
 from daskbio.strings.solvers import Solver
 from daskbio.strings.strands import ONE_STRAND
@@ -46,7 +50,7 @@ def cluster(
         The number of clusters, for k-means. Without it, an indexed method finds the number.
     radius
         Without `k`: how far a string may lie from its centre, as a share of the longer one's
-        length. By default 0.2, or less if that would join accurate reads of different kinds.
+        length. By default 0.2; less for accurate reads of related kinds, more for very noisy ones.
     weights
         The name of a column, or one number for each string. They act like repeats.
     method
@@ -68,7 +72,7 @@ def cluster(
     """
     solver = Solver(method, seed)
     if k is None:
-        check_number("radius", WIDE_RADIUS if radius is None else radius, 0, 0.5)
+        check_number("radius", USUAL_RADIUS if radius is None else radius, 0, 0.5)
     elif radius is not None:
         raise InputError("Give k or a radius, not both: the radius decides the number of clusters.")
     else:
@@ -76,16 +80,13 @@ def cluster(
     everything = open_pool(strings, weights)
     pool = without_zero_weights(everything)
     metric = Metric(normalize, pool.complements() if either_strand else ONE_STRAND)
-    notes = []
+    notes: list[str] = []
     if k is not None:
         partition, is_settled = k_means(pool, int(k), metric, solver)
+    elif radius is not None:
+        partition, is_settled = cluster_by_radius(pool, radius := float(radius), metric, solver)
     else:
-        is_automatic, radius = radius is None, WIDE_RADIUS if radius is None else float(radius)
-        partition, is_settled = cluster_by_radius(pool, radius, metric, solver)
-        if is_automatic and (tighter := tighter_radius(pool, partition, metric)):
-            radius = tighter
-            partition, is_settled = cluster_by_radius(pool, radius, metric, solver)
-            notes.append(f"These are accurate strings of related kinds, so the radius is {radius}.")
+        partition, is_settled, radius, notes = cluster_by_noise(pool, metric, solver)
     sizes = partition.grouping(metric).sums(pool.weights)
     partition.keep(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
 
@@ -95,6 +96,10 @@ def cluster(
         notes.append(f"{k - partition.count:,} of the {k:,} clusters ended without members.")
     if k is None and 2 * sizes[sizes <= 1].sum() > sizes.sum() > 1:
         notes.append("Most strings are alone in their cluster. Try a larger --radius, or give -k.")
+    if radius is not None and has_both_strands(pool, partition, metric, radius):
+        notes.append(
+            "Many clusters are the reverse complements of others. --either-strand joins them."
+        )
     options = {"k": k, "radius": radius, "method": method, "seed": seed}
     attrs = {
         "analysis": "cluster",
@@ -138,10 +143,7 @@ def assign(
         given, labels = pack(centers["sequence"].to_numpy().tolist()), centers["cluster"].to_numpy()
         saved = centers.attrs.get("options", {})
     else:
-        dataset = open_pool(centers).dataset
-        given, labels, saved = wide(to_ragged(dataset)), load(dataset.variables["id"].data), {}
-        if len(set(labels)) < len(labels):
-            raise InputError("Two centres have the same name. Give each its own.")
+        (given, labels), saved = _named_strings(centers), {}
     options = {
         name: saved.get(name, False) if value is None else value
         for name, value in (("normalize", normalize), ("either_strand", either_strand))
@@ -152,8 +154,26 @@ def assign(
     )
     partition = Partition.empty(len(pool), given)
     place_nearest(pool, partition, metric, "assignment")
-    attrs = {"analysis": "assign", "options": options, "dropped": {}, "notes": []}
+    notes = []
+    if far := np.count_nonzero(partition.distances(pool, Metric(normalize=True)) > OUTLIER):
+        notes.append(f"Strings over {OUTLIER:.0%} of their length from their centre: {far:,}.")
+    attrs = {"analysis": "assign", "options": options, "dropped": {}, "notes": notes}
     return _result(pool, partition, metric, labels, attrs)
+
+
+def _named_strings(centers: Strings) -> tuple[Ragged, np.ndarray]:
+    """Return centres and their names: a ``cluster`` column as in centers.tsv, or else the ids."""
+    if isinstance(centers, str | os.PathLike):
+        with suppress(InputError):
+            centers = sequences.read(centers, columns=["cluster"])
+    dataset = open_pool(centers).dataset
+    names = [dataset["id"]]
+    with suppress(InputError):
+        names.insert(0, sequences.column(dataset, "cluster"))
+    for labels in (load(name.data) for name in names):
+        if len(set(labels)) == len(labels):
+            return wide(to_ragged(dataset)), labels
+    raise InputError("Two centres have the same name. Give each its own.")
 
 
 def _result(

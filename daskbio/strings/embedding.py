@@ -50,18 +50,15 @@ def embed(result: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
     distances = metric.matrix(strings, strings)[0].astype(np.float64)
     # With as many neighbours as members, a tight cluster would shrink to a point.
     affinities = _affinities(distances, min(_PERPLEXITY, is_kept.sum() / len(shown) / 4))
-    variables = {
-        "sequence": ("point",), "cluster": ("point",), "is_center": ("point",),
-        "plane": ("point", "xy"), "space": ("point", "xyz"),
-    }  # fmt: skip
-    values = (
-        text_array(points),
-        np.concatenate([labels[is_kept], shown]),
-        np.arange(len(points)) >= is_kept.sum(),
-        *(_layout(affinities, axes, seed) for axes in (2, 3)),
+    return xr.Dataset(
+        {
+            "sequence": xr.Variable(("point",), text_array(points), fastpath=True),
+            "cluster": xr.Variable(("point",), np.append(labels[is_kept], shown), fastpath=True),
+            "is_center": ("point", np.arange(len(points)) >= is_kept.sum()),
+            "plane": (("point", "xy"), _layout(affinities, 2, seed)),
+            "space": (("point", "xyz"), _layout(affinities, 3, seed)),
+        }
     )
-    pairs = zip(variables.items(), values, strict=True)
-    return xr.Dataset({name: xr.Variable(dims, v, fastpath=True) for (name, dims), v in pairs})
 
 
 def _affinities(distances: np.ndarray, perplexity: float) -> np.ndarray:

@@ -35,11 +35,11 @@ def group_pool(pool: Pool, group_by: Any) -> tuple[Grouping, np.ndarray, dict[st
     """Return the groups in order of appearance, their labels, and what was left out."""
     is_reversed, complements = np.zeros(len(pool), bool), ONE_STRAND
     if isinstance(group_by, xr.Dataset):
-        _check_same_strings(pool, group_by)
-        labels = group_by["cluster"].to_numpy()
-        groups = pd.Index(labels).get_indexer(load(group_by["assignment"].data)).astype(np.int32)
+        rows, labels = _clustered_rows(pool, group_by), group_by["cluster"].to_numpy()
+        groups = np.full(len(pool), -1, np.int32)
+        groups[rows] = pd.Index(labels).get_indexer(load(group_by["assignment"].data))
         if "reversed" in group_by:
-            is_reversed, complements = load(group_by["reversed"].data), pool.complements()
+            is_reversed[rows], complements = load(group_by["reversed"].data), pool.complements()
     elif group_by is None:
         groups, labels = np.zeros(len(pool), np.int32), np.ones(1, np.int64)
     elif isinstance(group_by, str):
@@ -49,8 +49,8 @@ def group_pool(pool: Pool, group_by: Any) -> tuple[Grouping, np.ndarray, dict[st
     if len(groups) != len(pool):
         raise InputError(f"There are {len(groups):,} group labels for {len(pool):,} strings.")
     dropped = {
-        "strings without a group": int((groups < 0).sum()),
-        "strings of weight 0": int(((pool.weights == 0) & (groups >= 0)).sum()),
+        "strings without a group": int(((groups < 0) & (pool.weights > 0)).sum()),
+        "strings of weight 0": int((pool.weights == 0).sum()),
     }
     groups[pool.weights == 0] = -1
     grouping = Grouping(groups, len(labels), is_reversed, complements)
@@ -85,14 +85,17 @@ def _factorize(labels: Any) -> tuple[np.ndarray, np.ndarray]:
     return codes.astype(np.int32), names
 
 
-def _check_same_strings(pool: Pool, clustering: xr.Dataset) -> None:
+def _clustered_rows(pool: Pool, clustering: xr.Dataset) -> slice | np.ndarray:
+    """Return the rows that a clustering lists: all, or those with weight."""
     if "assignment" not in clustering:
         raise InputError("To group by a result, it must come from cluster or assign.")
-    ids = pool.dataset.variables["id"].data, clustering.variables["id"].data
-    step = 2**18
-    pairs = ((ids[0][at : at + step], ids[1][at : at + step]) for at in range(0, len(pool), step))
-    if len(ids[1]) != len(pool) or not all(map_tasks(_are_equal, pairs)):
+    listed, step = clustering.variables["id"].data, 2**18
+    rows = slice(None) if len(listed) == len(pool) else np.flatnonzero(pool.weights)
+    ids = pool.dataset.variables["id"].data[rows]
+    pairs = ((ids[at : at + step], listed[at : at + step]) for at in range(0, len(ids), step))
+    if len(listed) != len(ids) or not all(map_tasks(_are_equal, pairs)):
         raise InputError("The clustering was made from other strings, or in another order.")
+    return rows
 
 
 def _are_equal(first: np.ndarray, second: np.ndarray) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 from daskbio.sequences.ragged import Ragged, offsets_of
 from daskbio.strings.distances import to_centers
 from daskbio.strings.error_model import ErrorModel
-from daskbio.strings.kernels.polish import LENGTH_PENALTY, Reads, find_contexts, polish, weigh
+from daskbio.strings.kernels.polish import Reads, find_contexts, polish, weigh
+from daskbio.strings.length_prior import NO_PRIOR, LengthPrior
 from daskbio.strings.members import Members
 from daskbio.strings.solvers import Centers, Solver
 
@@ -25,12 +26,12 @@ class Polisher(Solver):
     """The solver that starts from the median, and ends at the most likely strand."""
 
     model: ErrorModel = field(kw_only=True)
-    length: int | None = None
+    prior: LengthPrior = NO_PRIOR
 
     def solve(self, members: Members, starts: Ragged) -> Centers:
         """Return the strands, with their posterior probabilities."""
         batch = Batch.of(members, super().solve(members, starts), self.model)
-        strands, confidence = batch.polished(batch.medians, self.model, self.length)
+        strands, confidence = batch.polished(batch.medians, self.model, self.prior)
         letters = self.model.symbols[np.concatenate(strands)]
         centers = Ragged(letters, offsets_of(np.array(list(map(len, strands)))))
         return Centers(centers, to_centers(members.strings, centers, members.groups), confidence)
@@ -66,16 +67,28 @@ class Batch:
         return cls(reads, list(pairwise(used.bounds.tolist())), starts)
 
     def polished(
-        self, starts: list[np.ndarray], model: ErrorModel, length: int | None
+        self, starts: list[np.ndarray], model: ErrorModel, prior: LengthPrior
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Return the most likely strands near the starts, and their probabilities."""
-        prior = (0, 0.0) if length is None else (int(length), LENGTH_PENALTY)
-        settings = np.array(model.table), np.log(model.shares), *prior
-        found = [
-            polish(start, self.reads, first, end, *settings) if first < end else (start, 0.0)
-            for start, (first, end) in zip(starts, self.spans, strict=True)
-        ]
-        return [strand for strand, _ in found], np.array([chance for _, chance in found])
+        settings = np.array(model.table), np.log(model.shares), prior.length
+        strands, chances = list(starts), np.zeros(len(starts))
+        for group, (first, end) in enumerate(self.spans):
+            if first == end:
+                continue
+            strand, arguments = strands[group], (self.reads, first, end, *settings)
+            # A learned penalty is that of the length which the reads alone call for.
+            is_free = not prior.is_known and len(strand) != prior.length
+            if is_free:
+                strand, chances[group] = polish(strand, *arguments, 0.0)
+            penalty = prior.penalty(len(strand), self.reads.weights[first:end].sum())
+            if penalty or not is_free:
+                strand, chances[group] = polish(strand, *arguments, penalty)
+            strands[group] = strand
+        return strands, chances
+
+    def only(self, groups: list[int]) -> "Batch":
+        """Return these groups."""
+        return Batch(self.reads, [self.spans[g] for g in groups], [self.medians[g] for g in groups])
 
     def step_counts(self, strands: list[np.ndarray], model: ErrorModel) -> np.ndarray:
         """Return the expected steps of the reads, if these are their strands."""

@@ -72,7 +72,7 @@ def median(
     if either_strand:
         grouping = orient(pool, grouping)
     centers, sampled = find_centers(pool, grouping, solver, "medians")
-    options = {"method": method, "either_strand": either_strand, "seed": seed}
+    options = {"method": method, "either_strand": bool(len(grouping.complements)), "seed": seed}
     options |= asdict(solver.descent) if method == "soft" else {}
     notes = [f"{sampled:,} very large groups were solved on a sample."] if sampled else []
     attrs = {"analysis": "median", "options": options, "dropped": dropped, "notes": notes}

@@ -195,14 +195,18 @@ def _checked_weights(dataset: xr.Dataset, weights: Any, count: int) -> np.ndarra
     try:
         values = np.array(weights, np.float64)
     except (TypeError, ValueError):
-        bad = next((w for w in weights if not is_number(str(w)) or "," in str(w)), weights)
+        unread = (
+            (row, w) for row, w in enumerate(weights, 1) if not is_number(str(w)) or "," in str(w)
+        )
+        row, bad = next(unread, (1, weights))
         raise InputError(
-            f"The weight {bad!r} is not a number with a decimal point and no thousands separator."
+            f"String {row} has weight {bad!r}, which is not a number with a decimal point and no "
+            "thousands separator."
         ) from None
     if values.shape != (count,):
         raise InputError(f"There are {values.size:,} weights for {count:,} strings.")
     if len(bad_rows := np.flatnonzero(~((values >= 0) & (values < 1e15)))):
-        row = bad_rows[0]
+        row = int(bad_rows[0])
         raise InputError(f"String {row + 1} has weight {values[row]}; weights run from 0 to 1e15.")
     if not values.any():
         raise InputError("All weights are 0.")

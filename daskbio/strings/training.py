@@ -1,4 +1,4 @@
-"""Learning the error model from a subsample of the user's own groups."""
+"""Learning the error model and the usual length from a subsample of the user's own groups."""
 
 from itertools import pairwise
 
@@ -9,6 +9,7 @@ from daskbio.core.seeds import generator
 from daskbio.core.tasks import map_tasks, run_task
 from daskbio.strings.error_model import ErrorModel
 from daskbio.strings.grouping import Grouping
+from daskbio.strings.length_prior import NO_PRIOR, LengthPrior
 from daskbio.strings.likelihood import Batch
 from daskbio.strings.members import NO_STRINGS, Members, distinct
 from daskbio.strings.pool import Pool
@@ -20,23 +21,24 @@ FEWEST_READS = 3
 
 _TRAINING_LETTERS = 800_000
 _LETTERS_PER_GROUP = 100_000
-_ROUNDS = 2
+_LENGTH_ROUNDS = 2
 
 
 def learn_model(
     pool: Pool, grouping: Grouping, length: int | None, seed: int
-) -> tuple[ErrorModel, int]:
-    """Return the trained model, and the number of letters that it was trained on."""
+) -> tuple[ErrorModel, LengthPrior, int]:
+    """Return the trained model, the prior of the length, and the letters that they rest on."""
     checkpoint = Checkpoint("error model")
     if saved := checkpoint.load():
         return saved
     model = _untrained(pool, grouping)
+    prior = NO_PRIOR if length is None else LengthPrior.known(int(length))
     members = _training_members(pool, grouping, seed)
     letters = 0 if members is None else len(members.strings.letters)
     if letters:
-        model = run_task(_train, members, model, length, seed)
-    checkpoint.save((model, letters), final=True)
-    return model, letters
+        model, prior = run_task(_train, members, model, prior, seed)
+    checkpoint.save((model, prior, letters), final=True)
+    return model, prior, letters
 
 
 def _untrained(pool: Pool, grouping: Grouping) -> ErrorModel:
@@ -78,14 +80,23 @@ def _training_members(pool: Pool, grouping: Grouping, seed: int) -> Members | No
     return distinct(strings, pool.weights[rows], np.unique(groups[rows], return_inverse=True)[1])[0]
 
 
-def _train(members: Members, model: ErrorModel, length: int | None, seed: int) -> ErrorModel:
+def _train(
+    members: Members, model: ErrorModel, prior: LengthPrior, seed: int
+) -> tuple[ErrorModel, LengthPrior]:
     """Alternate counting the reads' steps against their strands, and polishing the strands."""
     batch = Batch.of(
         members, Solver(seed=seed, is_thorough=False).solve(members, NO_STRINGS), model
     )
-    strands = batch.medians
-    model = model.trained(batch.step_counts(strands, model))
-    for _ in range(_ROUNDS - 1):
-        strands, _ = batch.polished(strands, model, length)
-        model = model.trained(batch.step_counts(strands, model))
-    return model
+    model = model.trained(batch.step_counts(batch.medians, model))
+    strands, _ = batch.polished(batch.medians, model, prior)
+    for _ in range(0 if prior.is_known else _LENGTH_ROUNDS):
+        prior = LengthPrior.learned(list(map(len, strands)))
+        odd = [
+            g
+            for g, s in enumerate(strands)
+            if len(s) - prior.length in prior.penalties.keys() - {0}
+        ]
+        pulled, _ = batch.only(odd).polished([strands[group] for group in odd], model, prior)
+        for group, strand in zip(odd, pulled, strict=True):
+            strands[group] = strand
+    return model.trained(batch.step_counts(strands, model)), prior

@@ -7,7 +7,7 @@ import numpy as np
 
 from daskbio.core.errors import LimitError
 from daskbio.core.execution import memory_budget
-from daskbio.core.tasks import collect_tasks
+from daskbio.core.tasks import collect_tasks, run_task
 from daskbio.sequences.ragged import Ragged
 from daskbio.strings.kernels.index import Index, add_centers, find_nearest
 from daskbio.strings.members import code_points, distinct, take, wide
@@ -36,6 +36,11 @@ class WordSearch:
         index, parts = self._index(centers, centers.lengths), pool.parts(rows, _BLOCK_LETTERS)
         items = (part[:3] for part in parts)
         return np.concatenate(collect_tasks(_match_part, items, index, self, step=step))
+
+    def match_few(self, strings: Ragged, centers: Ragged) -> np.ndarray:
+        """Match strings to the centres in one task."""
+        index, rows = self._index(centers, centers.lengths), np.arange(len(strings.lengths))
+        return run_task(_match_part, *strings, rows, index, self)
 
     def lead(self, strings: Ragged, weights: np.ndarray) -> tuple[Ragged, np.ndarray]:
         """Cluster strings, heaviest first: one that matches no centre so far becomes a centre."""

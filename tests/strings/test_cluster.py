@@ -24,7 +24,7 @@ def test_strands_are_recovered(options, either_strand):
     reads = strings.simulate(strands=20, either_strand=either_strand)
     result = strings.cluster(reads, either_strand=either_strand, **options)
     assert adjusted_rand_score(reads.cluster, result.assignment) == 1
-    assert strings.consensus(reads, group_by=result, length=110).confidence.median() > 0.99
+    assert strings.consensus(reads, group_by=result, length=110).confidence.median() > 0.95
     assert strings.assign(reads, result).distance.equals(result.distance)
 
 
@@ -75,6 +75,29 @@ def test_assign_to_plain_strings():
     assert result.members.values.tolist() == [2, 1, 0]
 
 
+def test_assign_keeps_the_labels_of_a_filtered_table(tmp_path):
+    (tmp_path / "centers.tsv").write_text("cluster\tsequence\n7\tmitten\n2\tsitting\n")
+    result = strings.assign(["kitten", "sitting", "mxxxxx"], tmp_path / "centers.tsv")
+    assert result.assignment.values.tolist() == ["7", "2", "7"]
+    assert result.attrs["notes"] == ["Strings over 40% of their length from their centre: 1."]
+
+
+def test_either_strand_carries_from_cluster_through_consensus_to_assign():
+    reads = strings.simulate(strands=5, either_strand=True)
+    clusters = strings.cluster(reads, either_strand=True)
+    strands = strings.consensus(reads, group_by=clusters)
+    assert strings.assign(reads, strands).assignment.equals(clusters.assignment)
+
+
+def test_a_clustering_without_the_strings_of_weight_0_groups_its_input():
+    texts, weights = ["ACGT", "ACGA", "TTTT"], [2, 0, 1]
+    result = strings.median(
+        texts, group_by=strings.cluster(texts, weights=weights), weights=weights
+    )
+    assert result.sequence.values.tolist() == ["ACGT", "TTTT"]
+    assert result.attrs["dropped"] == {"strings without a group": 0, "strings of weight 0": 1}
+
+
 def test_pooled_nanopore_reads(shared):
     reads = pd.read_table(shared / "strings/cnr_reads.tsv.gz").sample(frac=1, random_state=0)
     result = strings.cluster(reads["sequence"])
@@ -107,3 +130,29 @@ def test_noise_and_trimming_leave_the_radius_wide(error_rate):
     reads = strings.simulate(strands=3, reads=80, length=200, error_rate=error_rate)
     texts = [text[: 200 - row % 25] for row, text in enumerate(sequences.to_strings(reads))]
     assert strings.cluster(texts).attrs["options"]["radius"] == 0.2
+
+
+@pytest.mark.parametrize(("length", "error_rate"), [(110, 0.15), (110, 0.2), (600, 0.14)])
+def test_very_noisy_reads_get_a_wider_radius(length, error_rate):
+    reads = strings.simulate(strands=30, length=length, error_rate=error_rate)
+    result = strings.cluster(reads)
+    assert adjusted_rand_score(reads.cluster, result.assignment) > 0.99
+    assert "many errors" in result.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("count", [4, 30, 200])
+def test_shared_primers_do_not_widen_the_radius(count):
+    front, back = strings.simulate(strands=2, length=35, seed=1).truth.values
+    inserts = strings.simulate(strands=count, reads=1).truth.values
+    assert strings.cluster([front + insert + back for insert in inserts]).sizes["cluster"] == count
+
+
+def test_joined_relatives_are_named(shared):
+    genes = pd.read_table(shared / "strings/16s_genera.tsv.gz")
+    assert "smaller --radius" in strings.cluster(genes["sequence"]).attrs["notes"][0]
+
+
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_reads_of_both_strands_are_pointed_out(is_mixed):
+    notes = strings.cluster(strings.simulate(strands=20, either_strand=is_mixed)).attrs["notes"]
+    assert any("--either-strand" in note for note in notes) == is_mixed

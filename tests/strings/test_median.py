@@ -60,7 +60,9 @@ def test_a_group_beyond_one_task_is_improved_on_all_its_members(monkeypatch):
     assert strings.median(texts, group_by=labels).equals(whole)
 
 
-def test_either_strand():
+@pytest.mark.parametrize("largest", [500, 2**21])
+def test_either_strand(largest, monkeypatch):
+    monkeypatch.setattr(centers, "LARGEST_BATCHED", largest)
     reads = strings.simulate(strands=1, reads=20, either_strand=True)
     truth = reads.truth.item()
     reverse = truth[::-1].translate(str.maketrans("ACGT", "TGCA"))
@@ -80,6 +82,7 @@ def test_strings_without_a_group_are_counted():
         (["a", 1], {}, "not text"),
         (["a"], {"weights": [-1]}, "weight -1"),
         (["a"], {"weights": ["1,5"]}, "1,5"),
+        (["a", "b"], {"weights": ["1", ""]}, "String 2"),
         (["a"], {"weights": [1, 2]}, "2 weights"),
         (["a"], {"group_by": [1, 2]}, "2 group labels"),
         (["a"], {"method": "best"}, "method"),

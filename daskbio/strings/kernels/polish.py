@@ -25,9 +25,6 @@ from daskbio.strings.kernels.pair_hmm import (
     new_tables,
 )
 
-LENGTH_PENALTY = 20.0
-"""In nats, for each letter by which a strand misses the known length."""
-
 _SPACING = 8
 _LEAST_GAIN = 1e-2
 _MOST_ROUNDS = 100
