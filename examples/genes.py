@@ -4,9 +4,8 @@ from daskbio import genes
 
 study = genes.simulate(genes=1000, diseases=500)
 disease = study["disease"].values[study["link_disease"].values[0]]
-print(
-    f"Hiding the links of {disease}, among them gene {study['gene'].values[study['link_gene'][0]]}."
-)
+symbol = study["symbol"].values[study["link_gene"].values[0]]
+print(f"Hiding the links of {disease}, among them {symbol}.")
 
 model = genes.fit(study, hide=disease)
 for row in genes.rank(model, disease=disease, top=5).to_dataframe().itertuples():

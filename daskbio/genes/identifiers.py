@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -43,10 +44,6 @@ class Identifiers:
     def __init__(self, ids: Iterable[str] = (), labels: Iterable[str] = ()) -> None:
         self.ids, self.labels = list(ids), list(labels)
         self.aliases: dict[str, int] = {}
-        self._by_id = {key(name): position for position, name in enumerate(self.ids)}
-        self._by_label: dict[str, int] = {}
-        for position, label in enumerate(self.labels):
-            self._index_label(position, label)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,10 +51,9 @@ class Identifiers:
     def find(self, name: object) -> int:
         """Return the position of a name, or `UNKNOWN`."""
         wanted = key(name)
-        for index in (self._by_id, self._by_label, self.aliases):
-            if wanted in index:
-                return index[wanted]
-        return UNKNOWN
+        if wanted in self._by_id:
+            return self._by_id[wanted]
+        return self._by_label.get(wanted, self.aliases.get(wanted, UNKNOWN))
 
     def position_of_id(self, name: object) -> int:
         """Return the position of an id, or `UNKNOWN`, whatever labels and aliases say."""
@@ -93,7 +89,7 @@ class Identifiers:
         """Give a symbol or name to one that has none."""
         if label and not self.labels[position]:
             self.labels[position] = tidy(label)
-            self._index_label(position, label)
+            _index_label(self._by_label, position, label)
 
     def add_aliases(self, pairs: Iterable[Sequence[str]]) -> None:
         """Learn from pairs of names, of which one is known. The majority settles a conflict."""
@@ -107,6 +103,19 @@ class Identifiers:
             is_tied = any(count == most for _, count in runner_up)
             self.aliases.setdefault(alias, UNKNOWN if is_tied else position)
 
-    def _index_label(self, position: int, label: str) -> None:
-        if label and self._by_label.setdefault(key(label), position) != position:
-            self._by_label[key(label)] = UNKNOWN
+    # Built on demand: a query seldom needs more than one of a model's six indexes.
+    @cached_property
+    def _by_id(self) -> dict[str, int]:
+        return {key(name): position for position, name in enumerate(self.ids)}
+
+    @cached_property
+    def _by_label(self) -> dict[str, int]:
+        index: dict[str, int] = {}
+        for position, label in enumerate(self.labels):
+            _index_label(index, position, label)
+        return index
+
+
+def _index_label(index: dict[str, int], position: int, label: str) -> None:
+    if label and index.setdefault(key(label), position) != position:
+        index[key(label)] = UNKNOWN

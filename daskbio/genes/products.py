@@ -53,6 +53,20 @@ def quickest_product(
         times_transposed(left, right_transposed, out)
 
 
+def paired_product(
+    left: csr_array, other: np.ndarray, right: csr_array, transposed: csr_array, out: np.ndarray
+) -> None:
+    """Write ``left @ right``, and below it the same with `other` values in `left`."""
+    if left.shape[0] > 1:
+        both = matrices.stacked([left, matrices.with_values(left, other)])
+        quickest_product(both, right, transposed, out)
+        return
+    sums = np.zeros(out.shape[::-1], np.float32)
+    _, rows, values = matrices.parts(left)
+    sparse.add_pair_product(rows, np.column_stack([values, other]), matrices.parts(right), sums)
+    out[:] = sums.T
+
+
 def best_of_rows(scores: np.ndarray, count: int, skipped: np.ndarray | None = None) -> csr_array:
     """Keep the `count` greatest positive scores of each row, but for its `skipped` column."""
     columns, values = _room(len(scores), count)

@@ -131,6 +131,8 @@ def convert(
         The study.
     """
     check_store_target(out, overwrite=overwrite)
+    if isinstance(associations, xr.Dataset) and files.keys() - RunOptions.__annotations__.keys():
+        raise InputError("A study cannot be joined to other files: give them all to genes.read.")
     study = associations if isinstance(associations, xr.Dataset) else read(associations, **files)
     write_store(study, out, STUDY, overwrite=overwrite)
     return study

@@ -22,6 +22,15 @@ def test_products_equal_dense_ones(rows, inner, columns):
         np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
+@given(st.integers(1, 3), sizes, sizes)
+def test_a_paired_product_equals_two_dense_ones(rows, inner, columns):
+    left, right = sparse(rows, inner, 0), sparse(inner, columns, 1)
+    out = np.empty((2 * rows, columns), np.float32)
+    products.paired_product(left, left.data**2, right, matrices.transposed(right), out)
+    expected = np.vstack([left.toarray(), left.toarray() ** 2]) @ right.toarray()
+    np.testing.assert_allclose(out, expected, rtol=1e-5)
+
+
 @given(sizes, st.integers(1, 20), st.booleans())
 def test_neighbours_are_the_best_other_rows(count, wanted, is_sparse):
     rows = sparse(count, 9, count)

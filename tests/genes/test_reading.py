@@ -224,6 +224,8 @@ def test_convert_command_writes_what_read_returns(cli, write, tmp_path):
     said = cli("genes", "convert", "--associations", links, "--disease-terms", terms, "--out", "s")
     assert "3 links among 3 genes and 2 diseases" in said
     xr.testing.assert_identical(genes.read(tmp_path / "s"), genes.read(links, disease_terms=terms))
+    with pytest.raises(InputError, match="cannot be joined"):
+        genes.convert(genes.read(links), tmp_path / "t", disease_terms=terms)
 
 
 @pytest.mark.parametrize(

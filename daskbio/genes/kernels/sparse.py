@@ -35,6 +35,17 @@ def dense_product(left: Sparse, right: Sparse, out: np.ndarray) -> None:
 
 
 @kernel
+def add_pair_product(rows: np.ndarray, pairs: np.ndarray, right: Sparse, out: np.ndarray) -> None:
+    """Add ``right[rows].T @ pairs`` to `out`. Both have two columns, which cost as much as one."""
+    offsets, columns, values = right
+    for at, row in enumerate(rows):
+        pair = load(pairs, 2 * at, 2)
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            place = 2 * np.int64(columns[entry])
+            store(out, place, multiply_add(pair, values[entry], load(out, place, 2)))
+
+
+@kernel
 def times_columns(matrix: Sparse, dense: np.ndarray, out: np.ndarray) -> None:
     """Write ``matrix @ dense``, whose width is a multiple of `PANEL`."""
     width = dense.shape[1]

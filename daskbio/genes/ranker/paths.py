@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from daskbio.genes import matrices
 from daskbio.genes.knowledge import Knowledge, Queries, Seeds
-from daskbio.genes.products import dense_product, quickest_product
+from daskbio.genes.products import dense_product, paired_product, quickest_product
 
 _DIRECT_SCALES = (1e3, 1e3, 1e2, 1.0, 5.0, 1e2, 1.0, 1.0)
 """A feature enters as log(1 + scale x), so that a weak path counts in proportion."""
@@ -51,8 +51,10 @@ def write_paths(
             quickest_product(seed @ network, network, network, take(1))
     for name, terms in knowledge.rare_terms.items():
         for seed in (seeds.own, seeds.similar):
-            weights = _term_weights(seed, terms, knowledge.term_rarity[name])
-            quickest_product(weights, knowledge.by_term[name], terms, take(2))
+            weights = matrices.scaled(seed @ terms, columns=knowledge.term_rarity[name])
+            # The logarithm makes several weak terms count for more than one strong one.
+            damped = matrices.with_values(weights, np.log1p(weights.data * (2 * _TERM_SCALE)))
+            paired_product(damped, weights.data, knowledge.by_term[name], terms, take(2))
     known, described = matrices.row_sizes(queries.known), matrices.row_sizes(queries.terms)
     summary = np.log1p(known), known == 0, np.log1p(described), seeds.cosines.max(axis=1)
     return np.column_stack(summary).astype(np.float32)
@@ -87,11 +89,3 @@ def _write_direct(
     mean_cosine[:, linked] = total / np.maximum(degree[:, linked], 1)
     cubed_cosines[:, linked] = np.add.reduceat(of_links * of_links * of_links, starts, axis=1)
     dense_product(seeds.sharing, knowledge.links, shared)
-
-
-def _term_weights(seed: csr_array, terms: csr_array, rarity: np.ndarray) -> csr_array:
-    """Return the seeds' weight on each term: damped rows, then plain ones."""
-    weights = matrices.scaled(seed @ terms, columns=rarity)
-    # The logarithm makes several weak terms count for more than one strong one.
-    damped = matrices.with_values(weights, np.log1p(weights.data * np.float32(2 * _TERM_SCALE)))
-    return matrices.stacked([damped, weights])

@@ -55,8 +55,9 @@ class Profiles:
         profiles = inputs @ self.coefficients
         seen = np.flatnonzero((queries.diseases != NEW) & knowledge.is_linked[queries.diseases])
         if len(seen):
-            trained = knowledge.queries(queries.diseases[seen])
-            own = space.rows(trained, DISEASE_SHARPNESS) @ self.disease_axes
+            trained, own = knowledge.queries(queries.diseases[seen]), inputs[seen]
+            if not _has_same_terms(trained, queries):
+                own = space.rows(trained, DISEASE_SHARPNESS) @ self.disease_axes
             targets = _mean_embedding(self.embeddings, knowledge, trained.diseases) - self.centre
             influence = own @ self.inverse_gram
             pull = (inputs[seen] * influence).sum(axis=1) / (1 - (own * influence).sum(axis=1))
@@ -94,6 +95,10 @@ class Profiles:
             (embedding.coordinates[genes] @ profile.transpose(1, 2, 0)).transpose(2, 0, 1)
             for profile, embedding in zip(profiles, self.embeddings, strict=True)
         ]
+
+
+def _has_same_terms(first: Queries, second: Queries) -> bool:
+    return all(map(np.array_equal, matrices.parts(first.terms), matrices.parts(second.terms)))
 
 
 def _mean_embedding(
