@@ -1,8 +1,12 @@
 """How often a study without any interaction gets a significant one, with no options set."""
 
 import functools
+import itertools
+import math
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import xarray as xr
@@ -16,6 +20,9 @@ from daskbio.epistasis.study import pack
 STUDIES = 200
 MOST_ALARMS = 0.08
 LOW = np.log(1e-4)
+SNPS_BY_ORDER = {2: 100, 3: 40, 4: 20, 5: 12}
+WITHOUT_ASSOCIATIONS = mock.patch("daskbio.epistasis.verdict.refit_associations", return_value=0.0)
+"""Spares the many refits of associations under a confounder. Interactions do not depend on them."""
 
 
 def no_effect(seed: int, snps: int = 1000, cases: int = 1000) -> xr.Dataset:
@@ -39,7 +46,8 @@ def main_effect(seed: int, snps: int = 1000, name: str = "hapmap_chr10_a") -> xr
     start = rng.integers(max(1, whole.sizes["variant"] - snps))
     study = whole.isel(variant=slice(start, start + snps))
     calls = np.ma.masked_less(study["genotype"].values, 0)
-    causal = calls[rng.choice(np.flatnonzero(np.abs(calls.mean(axis=1) - 1) < 0.6))]
+    rarity = np.abs(calls.mean(axis=1) - 1)
+    causal = calls[rng.choice(np.flatnonzero((rarity < 0.6) | (rarity == rarity.min())))]
     risk = expit(np.log(2) * (causal - causal.mean()).filled(0))
     return study.assign(phenotype=("sample", (rng.random(len(risk)) < risk).astype(np.int8)))
 
@@ -70,20 +78,27 @@ KINDS: dict[str, Callable[..., xr.Dataset]] = {
     "Two simulated populations": two_populations,
 }
 MORE_KINDS: dict[str, Callable[..., xr.Dataset]] = {
-    "One main effect in real LD (lactase region)": functools.partial(main_effect, name="1000g_lct"),
+    "One main effect in real LD (lactase region)": functools.partial(
+        main_effect, snps=100, name="1000g_lct"
+    ),
     "Two close populations (Fst 0.01)": functools.partial(two_populations, fst=0.01),
-    "Two real populations": real_populations,
+    "Two real populations": functools.partial(real_populations, snps=60),
+    "Two simulated populations, few SNPs": functools.partial(two_populations, snps=30),
 }
 
 
-def alarm_row(name: str, results: Iterator[xr.Dataset], has_main_effect: bool) -> Row:
+def verdict_on(study: xr.Dataset, order: int, budget: float = 1e9) -> xr.Dataset:
+    """Leave out the other sets and the calibration plot, which cost most and change no verdict."""
+    with mock.patch("daskbio.epistasis.result._CALIBRATION_DRAWS", 1):
+        return epistasis.search(study, order=order, budget=budget, top=0, threads=1)
+
+
+def alarm_row(name: str, results: Iterator[xr.Dataset], with_associations: bool) -> Row:
     interactions, associations = np.mean(
         [(r.interaction_significant.any(), r.association_significant.any()) for r in results],
         axis=0,
     )
-    text = f"{interactions:.1%}" + (
-        "" if has_main_effect else f" (associations {associations:.1%})"
-    )
+    text = f"{interactions:.1%}" + f" (associations {associations:.1%})" * with_associations
     return Row(name, text, "", "at most 8%", interactions <= MOST_ALARMS)
 
 
@@ -91,28 +106,30 @@ def alarm_row(name: str, results: Iterator[xr.Dataset], has_main_effect: bool) -
 def false_alarms(scratch: Path) -> Iterator[Row]:
     for name, draw in KINDS.items():
         results = (epistasis.scan(draw(seed), threads=1) for seed in range(STUDIES))
-        yield alarm_row(name, results, "main effect" in name)
+        yield alarm_row(name, results, "main effect" not in name)
 
 
 @case(large=True)
 def harder_false_alarms(scratch: Path) -> Iterator[Row]:
     for name, draw in MORE_KINDS.items():
-        results = (epistasis.scan(draw(seed), top=0, threads=1) for seed in range(STUDIES // 2))
-        yield alarm_row(name, results, "main effect" in name)
+        results = (verdict_on(draw(seed), 2) for seed in range(STUDIES))
+        yield alarm_row(name, results, "main effect" not in name)
 
 
 @case(large=True)
 def high_order_false_alarms(scratch: Path) -> Iterator[Row]:
-    for order, snps in ((3, 60), (4, 20), (5, 10)):
+    for order in (3, 4, 5):
         for name, draw in KINDS.items():
-            studies = (draw(seed, 2 * snps if "LD" in name else snps) for seed in range(STUDIES))
-            studies = (epistasis.filter_snps(s).isel(variant=slice(snps)) for s in studies)
-            results = (epistasis.scan(study, order=order, top=0, threads=1) for study in studies)
-            yield alarm_row(f"Order {order}, {snps} SNPs: {name}", results, "main effect" in name)
-    for order in (2, 3, 4, 5):
-        options = {"order": order, "budget": 20_000, "top": 0, "threads": 1}
-        results = (epistasis.search(no_effect(seed, 400), **options) for seed in range(STUDIES))
-        yield alarm_row(f"Ants, order {order}, 400 SNPs: No effect", results, False)
+            snps, is_null = SNPS_BY_ORDER[order], draw in (no_effect, few_cases)
+            with nullcontext() if is_null else WITHOUT_ASSOCIATIONS:
+                results = (verdict_on(draw(seed, snps), order) for seed in range(STUDIES))
+                yield alarm_row(f"Order {order}, {snps} SNPs: {name}", results, is_null)
+    for order, snps in SNPS_BY_ORDER.items():
+        draws = zip(range(STUDIES, 2 * STUDIES), itertools.cycle(KINDS.values()))
+        budget = math.comb(snps, order) // 3
+        with WITHOUT_ASSOCIATIONS:
+            results = (verdict_on(draw(seed, snps), order, budget) for seed, draw in draws)
+            yield alarm_row(f"Ants, order {order}, {snps} SNPs: the four kinds", results, False)
 
 
 @case(large=True)

@@ -7,19 +7,22 @@ import numpy as np
 from daskbio.core.errors import InputError, listing
 from daskbio.epistasis.correction import Settings
 from daskbio.epistasis.filters import Panel
-from daskbio.epistasis.structure import genotype_components
+from daskbio.epistasis.structure import find_ancestry
 from daskbio.epistasis.study import Study
 
 _REDUNDANT = 1e-6
 _LEAST_UNEXPLAINED = 1e-6
 _CURVED_COMPONENTS = 3
 _OUTLYING = 4.0
+_MOST_VARYING_STRATA = 12
 
 
 class Adjustment(NamedTuple):
     """Covariates by sample, NaN where one is missing, and what the user should know of them."""
 
     covariates: np.ndarray
+    ancestry: np.ndarray
+    """Strata and leading components, along which a SNP's own effect may vary."""
     components: int
     dropped: dict[str, int]
     notes: list[str]
@@ -62,24 +65,28 @@ def given_covariates(panel: Panel) -> Adjustment:
         covariates, is_complete = np.empty((len(values), 0)), np.ones(len(values), bool)
     if not is_complete.all():
         dropped["samples without every covariate (in refits only)"] = int((~is_complete).sum())
-    return Adjustment(covariates, 0, dropped, notes)
+    strata = panel.strata
+    largest = np.argsort(-strata.sum(axis=0), kind="stable")[:_MOST_VARYING_STRATA]
+    return Adjustment(covariates, strata[:, largest], 0, dropped, notes)
 
 
 def full_adjustment(study: Study, settings: Settings) -> Adjustment:
     """Add genotype components to the given covariates."""
     given = given_covariates(study.panel)
-    components = genotype_components(study, settings.components, settings.seed)
+    components, memberships = find_ancestry(study, settings.components, settings.seed)
     count, notes = components.shape[1], given.notes
     if count and settings.components is None:
         notes = [
             *notes,
-            f"The sample is structured, and risk varies with it. Hits were refitted with {count} "
+            f"The sample is structured. Hits were refitted with {count} "
             f"genotype component{'s' * (count > 1)}; the plain p-values are not adjusted for that.",
         ]
     # Risk is a step between populations, and a straight line through their scatter misses that.
     curved = np.clip(components[:, :_CURVED_COMPONENTS], -_OUTLYING, _OUTLYING)
-    covariates = np.column_stack([given.covariates, components, curved**2, curved**3])
-    return Adjustment(covariates, count, given.dropped, notes)
+    covariates = np.column_stack([given.covariates, components, curved**2, curved**3, memberships])
+    return Adjustment(
+        covariates, np.column_stack([given.ancestry, curved]), count, given.dropped, notes
+    )
 
 
 def _residual(values: np.ndarray, basis: np.ndarray) -> np.ndarray:

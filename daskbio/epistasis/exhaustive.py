@@ -45,16 +45,25 @@ def sweep_all(study: Study, quota: Quota, step: Hashable, label: str | None = No
     )
 
 
+def sweep_around(study: Study, quota: Quota, snps: np.ndarray) -> Shortlist:
+    """Return the shortlist of all triples that hold one of some SNPs."""
+    stems = [(study.take(snp), snp, np.zeros((1, 1), np.int64)) for snp in snps[:, None]]
+    return fold_sweeps(
+        _sweep_blocks,
+        ((*stem, *pair) for stem, pair in itertools.product(stems, _part_pairs(study))),
+        study,
+        quota,
+        study.rank,
+        True,
+        step="around",
+        label="Testing triples of the strongest SNPs",
+        total=len(snps) * math.comb(study.n_variants, 2),
+    )
+
+
 def block_tasks(study: Study, order: int) -> Iterator[tuple[Any, ...]]:
     """Yield the stems, the pivots and the partners of each task, as they are needed."""
-    by_rank = np.argsort(study.rank)
-    pairs = [
-        (*pivots, *partners)
-        for pivots, partners in itertools.product(
-            study.parts(_PIVOT_SNPS), study.parts(PARTNER_SNPS)
-        )
-        if study.rank[pivots.snps[0]] < study.rank[partners.snps[-1]]
-    ]
+    by_rank, pairs = np.argsort(study.rank), _part_pairs(study)
     for ranks in _stem_batches(study.n_variants, study.n_samples, order, len(pairs)):
         snps, rows = np.unique(by_rank[ranks], return_inverse=True)
         stems = study.take(snps), snps, rows.reshape(ranks.shape)
@@ -123,6 +132,16 @@ def least_association_log_p(bits: np.ndarray, is_case: np.ndarray, order: int) -
     return float(least)
 
 
+def _part_pairs(study: Study) -> list[tuple[Any, ...]]:
+    """Return each part of pivots with each part of partners in which some SNP ranks higher."""
+    parts = itertools.product(study.parts(_PIVOT_SNPS), study.parts(PARTNER_SNPS))
+    return [
+        (*pivots, *partners)
+        for pivots, partners in parts
+        if study.rank[pivots.snps[0]] < study.rank[partners.snps[-1]]
+    ]
+
+
 def _stem_batches(snps: int, samples: int, order: int, tasks: int) -> Iterator[np.ndarray]:
     """Yield every stem, as ascending ranks, in batches of even cost, each for so many tasks."""
     if order == 2:
@@ -150,17 +169,20 @@ def _sweep_blocks(
     is_case: np.ndarray,
     quota: Quota,
     rank: np.ndarray,
+    is_around: bool = False,
 ) -> Tally:
+    # Around a given SNP, the pivot and the partner need not rank on either side of it.
+    stem_ranks = rank[stem_snps[stems[:, :0] if is_around else stems]]
     partners = Partners(open_block(partner_block)[partner_rows], len(is_case))
     prefixes = ordered_prefixes(
         stem_bits,
         stems,
-        rank[stem_snps[stems]],
+        stem_ranks,
         open_block(pivot_block)[pivot_rows],
         rank[pivot_snps],
         rank[partner_snps],
     )
-    if quota.order == 2:
+    if not stem_ranks.size:
         tested = (len(partners) - prefixes.pivot_starts).sum()
     else:
         tested = prefixes.spans[:, 1] @ (len(partners) - prefixes.run_starts)

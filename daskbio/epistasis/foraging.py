@@ -2,7 +2,8 @@
 
 An ant holds all members of a set but one, and one sweep tries every SNP in the open position.
 The first ants hold the best sets of the order below. Later ones open another position of the
-best sets found so far, or draw their SNPs by pheromone.
+best sets found so far, or draw their SNPs by pheromone. For triples, the strongest single SNPs
+are tested with every pair of others.
 """
 
 import dataclasses
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from daskbio.core.seeds import generator
+from daskbio.epistasis.clues import focal_snps, rank_clues
 from daskbio.epistasis.correction import Correction
 from daskbio.epistasis.exhaustive import (
     PARTNER_SNPS,
@@ -22,14 +24,19 @@ from daskbio.epistasis.exhaustive import (
     fold_sweeps,
     seconds_per_set,
     sweep_all,
+    sweep_around,
 )
-from daskbio.epistasis.shortlist import Cutoffs, Quota, Shortlist
+from daskbio.epistasis.shortlist import Cutoffs, Quota, Ranked, Shortlist
 from daskbio.epistasis.study import Study, open_block
 from daskbio.epistasis.sweeping import Partners, Sweep, listed_prefixes
 
 _LATER_ROUNDS = 5
 _MOST_ANTS = 2**20
-_MOST_STARTS = 20_000
+_FIRST_SHARE = 0.9
+"""The most of the sweeps that may go to the signal of lower order."""
+_MOST_STARTS = 30_000
+_CANDIDATES_PER_START = 4
+_INTERACTIONS_PER_ASSOCIATION = 4
 _FOLLOWED = 200
 """How many of the best sets of each kind guide the next round."""
 _EVAPORATION = 0.2
@@ -45,37 +52,46 @@ def forage(
     quota = dataclasses.replace(
         quota, others=max(quota.others, _FOLLOWED), joint_others=max(quota.joint_others, _FOLLOWED)
     )
-    starts, spent = _lower_order_signal(study, correction, quota, budget, seed)
+    clues, associations, spent = _lower_order_signal(study, correction, quota, budget, seed)
     per_sweep = snps - order + 1
     left = sweeps = (budget - spent) // per_sweep
-    colony = _Colony(correction, order, generator(seed, "ants", order))
-    shortlist = Shortlist.empty(order)
+    guided_sweeps = math.ceil(_FIRST_SHARE * sweeps)
+    shortlist, focal = Shortlist.empty(order), np.empty(0, np.int64)
+    if order == 3 and len(focal := focal_snps(study.singles, clues, guided_sweeps)):
+        shortlist = sweep_around(study, quota, focal)
+        left -= math.ceil(len(focal) * math.comb(snps - 1, 2) / per_sweep)
+    colony = _Colony(correction, order, focal, generator(seed, "ants", order))
+    guided = _in_turns(clues.sets, associations, _INTERACTIONS_PER_ASSOCIATION)
+    count = max(1, min(max(len(guided), left // 2), guided_sweeps - (sweeps - left)))
+    later_count = -(-(left - count) // _LATER_ROUNDS) or 1
     for round_ in itertools.count():
-        if round_ == 0:
-            count, guided = -(-sweeps // 2), starts
-        else:
-            count = -(-sweeps // (2 * _LATER_ROUNDS))
-            best = _best_sets(shortlist, _FOLLOWED)
-            colony.deposit(shortlist, (sweeps - left) * per_sweep)
-            guided = _subsets(best)[: -(-count // 2)]
         ants = colony.release(guided, min(count, left, _MOST_ANTS))
         shortlist = _sweep_ants(study, quota, ants, shortlist, round_)
         left -= len(ants)
         if not left:
             break
-    return shortlist, sweeps * per_sweep * colony.distinct_share()
+        colony.deposit(shortlist, (sweeps - left) * per_sweep)
+        count = later_count
+        guided = _subsets(_best_sets(shortlist))[: -(-count // 2)]
+    around_focal = math.comb(snps, order) - math.comb(snps - len(focal), order)
+    return shortlist, around_focal + per_sweep * colony.distinct_sweeps()
 
 
 def _lower_order_signal(
     study: Study, correction: Correction, quota: Quota, budget: int, seed: int
-) -> tuple[np.ndarray, int]:
-    """Return the best sets of the order below, and the part of the budget spent on them."""
+) -> tuple[Ranked, np.ndarray, int]:
+    """Return the best interactions and associations of the order below, and the sets spent."""
     order, snps = quota.order - 1, study.n_variants
     if order == 1:
-        return np.argsort(correction.standing)[:, None], 0
-    wanted = min(_MOST_STARTS, budget // snps // 2)
-    below = Quota(
-        order, -math.inf, -math.inf, wanted, wanted, quota.anchor, quota.anchors, quota.is_balanced
+        singles = np.arange(snps)[:, None]
+        return rank_clues(singles, study.singles), singles[:0], 0
+    below = dataclasses.replace(
+        quota,
+        order=order,
+        threshold=-math.inf,
+        joint_threshold=-math.inf,
+        others=min(_MOST_STARTS, _CANDIDATES_PER_START * budget // snps),
+        joint_others=min(_MOST_STARTS, budget // snps) // _INTERACTIONS_PER_ASSOCIATION,
     )
     if (spent := math.comb(snps, order)) <= budget // 2:
         shortlist = sweep_all(study, below, ("below", order), f"Testing sets of {order}")
@@ -83,15 +99,21 @@ def _lower_order_signal(
         shortlist = forage(study, correction, below, spent, seed)[0]
     else:
         shortlist, spent = Shortlist.empty(order), 0
-    return _best_sets(shortlist, wanted), spent
+    sets = shortlist.others.sets
+    return rank_clues(sets, study.tables(sets)), shortlist.joint_others.sets, spent
 
 
-def _best_sets(shortlist: Shortlist, count: int) -> np.ndarray:
+def _best_sets(shortlist: Shortlist) -> np.ndarray:
     """Take the best interactions and the best associations in turns."""
     kinds = [(shortlist.hits, shortlist.others), (shortlist.joint_hits, shortlist.joint_others)]
-    lists = [np.concatenate([hits.sets, others.sets])[:count] for hits, others in kinds]
-    places = np.concatenate([np.arange(len(sets)) for sets in lists])
-    return np.concatenate(lists)[np.argsort(places, kind="stable")]
+    first, second = (np.concatenate([hits.sets, rest.sets])[:_FOLLOWED] for hits, rest in kinds)
+    return _in_turns(first, second, 1)
+
+
+def _in_turns(first: np.ndarray, second: np.ndarray, ratio: int) -> np.ndarray:
+    """Take `ratio` sets of the first list for each one of the second."""
+    places = np.r_[np.arange(len(first)), ratio * np.arange(len(second))]
+    return np.concatenate([first, second])[np.argsort(places, kind="stable")]
 
 
 def _subsets(sets: np.ndarray) -> np.ndarray:
@@ -101,10 +123,16 @@ def _subsets(sets: np.ndarray) -> np.ndarray:
 
 
 class _Colony:
-    """The pheromone on each SNP, and the prefixes that ants have held."""
+    """The pheromone on each SNP, and the prefixes that ants have held.
 
-    def __init__(self, correction: Correction, order: int, rng: np.random.Generator) -> None:
+    No ant holds a focal SNP, as all its sets have been tested.
+    """
+
+    def __init__(
+        self, correction: Correction, order: int, focal: np.ndarray, rng: np.random.Generator
+    ) -> None:
         self._snps, self._members, self._rng = len(correction.standing), order - 1, rng
+        self._is_open = ~np.isin(np.arange(self._snps), focal)
         # Roughly the odds that a SNP with this p-value matters, against the usual 1.
         self._trail = np.exp(np.minimum(-3 - correction.marginal_log_p, math.log(self._snps)))
         self._codes = rng.integers(2**64, size=self._snps, dtype=np.uint64)
@@ -122,7 +150,8 @@ class _Colony:
 
     def release(self, guided: np.ndarray, count: int) -> np.ndarray:
         """Return `count` new prefixes: the guided ones first, then draws by pheromone."""
-        ants, weights = self._unvisited(guided, count), 1 + self._trail
+        ants = self._unvisited(guided[self._is_open[guided].all(axis=1)], count)
+        weights = (1 + self._trail) * self._is_open
         while lacking := count - len(ants):
             shape = 2 * lacking + 100, self._members
             drawn = np.sort(self._rng.choice(self._snps, shape, p=weights / weights.sum()), axis=1)
@@ -134,8 +163,8 @@ class _Colony:
         self._samples.append((count, ants[sample]))
         return ants
 
-    def distinct_share(self) -> float:
-        """Estimate distinct sets per set tested: several ants may complete the same set."""
+    def distinct_sweeps(self) -> float:
+        """Estimate how many sweeps' worth of sets were new: several ants may complete one set."""
         shares = []
         for _, prefixes in self._samples:
             partners = self._rng.integers(self._snps - self._members, size=len(prefixes))
@@ -143,8 +172,8 @@ class _Colony:
                 partners += partners >= member
             keys = self._keys(_subsets(np.column_stack([prefixes, partners])))
             visits = self._is_visited(keys).reshape(len(prefixes), -1).sum(axis=1)
-            shares.append(np.mean(1 / visits))
-        return float(np.average(shares, weights=[count for count, _ in self._samples]))
+            shares.append(np.mean(self._is_open[partners] / visits))
+        return float(np.dot(shares, [count for count, _ in self._samples]))
 
     def _keys(self, prefixes: np.ndarray) -> np.ndarray:
         return self._codes[prefixes].sum(axis=1)

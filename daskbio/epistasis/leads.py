@@ -6,7 +6,8 @@ import numpy as np
 
 from daskbio.epistasis.filters import Panel
 from daskbio.epistasis.linkage import WINDOW, coordinates
-from daskbio.epistasis.logistic import Design, gather, whitening
+from daskbio.epistasis.logistic import Design, Samples, whitening
+from daskbio.epistasis.statistics import count_tables
 
 _LEAD_LOG_P = math.log(1e-3)
 _PER_MEMBER = 12
@@ -38,6 +39,22 @@ def lead_candidates(panel: Panel, marginal_log_p: np.ndarray, sets: np.ndarray) 
     return np.column_stack([nearby[rows.ravel()].reshape(len(sets), -1), anywhere])
 
 
+def linked_rows(
+    bits: np.ndarray, members: np.ndarray, candidates: np.ndarray, is_case: np.ndarray
+) -> np.ndarray:
+    """Return the candidates whose mean differs between a set's cells, by analysis of variance."""
+    sets = np.column_stack([np.tile(members, (len(candidates), 1)), candidates])
+    counts = count_tables(bits, is_case, sets).sum(axis=1).reshape(-1, 3 ** len(members), 3)
+    sizes, genotypes = counts.sum(axis=2), np.arange(3.0)
+    shares = counts.sum(axis=1) / np.maximum(sizes.sum(axis=1, keepdims=True), 1)
+    means = shares @ genotypes
+    between = ((counts @ genotypes - sizes * means[:, None]) ** 2 / np.maximum(sizes, 1)).sum(
+        axis=1
+    )
+    least = np.count_nonzero(sizes, axis=1) + _LEAST_CORRELATION_STATISTIC
+    return candidates[between > least * (shares @ genotypes**2 - means**2)]
+
+
 def choose_leads(
     candidates: np.ndarray,
     cells: np.ndarray,
@@ -45,19 +62,22 @@ def choose_leads(
     is_case: np.ndarray,
     covariates: np.ndarray,
 ) -> list[int]:
-    """Choose rows of calls, one by one, that are linked to a set and add to its null model.
+    """Choose rows of calls, one by one, that add to the null model of a set.
 
     A linear model makes the choice, and only for it does a missing call count as the mean.
     """
-    is_called = candidates >= 0
-    means = np.maximum(candidates, 0).sum(axis=1) / is_called.sum(axis=1)
-    centred = (candidates - means[:, None].astype(np.float32)) * is_called
-    linked = np.flatnonzero(_is_linked(centred, cells))
-    if not len(linked):
+    rows = np.flatnonzero((cells >= 0) & ~np.isnan(covariates).any(axis=1))
+    if not len(rows):
         return []
-    samples = gather(cells, is_case, np.column_stack([covariates, centred[linked].T, is_case]))
-    if not len(samples.cells):
-        return []
+    rows = rows[np.argsort(cells[rows], kind="stable")]
+    columns = np.vstack(
+        [covariates[rows].T, candidates.take(rows, axis=1), is_case[rows]], dtype=float
+    )
+    for column in covariates.shape[1] + np.flatnonzero(candidates.min(axis=1) < 0):
+        is_missing = columns[column] < 0
+        called = columns[column, ~is_missing]
+        columns[column, is_missing] = called.sum() / max(len(called), 1)
+    samples = Samples(cells[rows], columns[-1], np.ones(len(rows)), columns.T)
     gram, known = Design(terms, samples).gram(samples.sizes), terms.shape[1] + covariates.shape[1]
     explained = gram[known:, :known] @ whitening(gram[:known, :known])
     rest, chosen = gram[known:, known:] - explained @ explained.T, []
@@ -67,7 +87,7 @@ def choose_leads(
         best = int(statistics.argmax())
         if statistics[best] < _LEAST_LEAD_STATISTIC:
             break
-        chosen.append(int(linked[best]))
+        chosen.append(best)
         rest = rest - np.outer(rest[best], rest[best]) / spreads[best]
     return chosen
 
@@ -75,12 +95,3 @@ def choose_leads(
 def lead_columns(calls: np.ndarray) -> np.ndarray:
     """Return the additive and dominance terms of some leads by sample, NaN where uncalled."""
     return np.where(np.tile(calls < 0, (2, 1)), np.nan, np.vstack([calls, calls == 1])).T
-
-
-def _is_linked(centred: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Mark the rows whose mean differs between the cells, by a one-way analysis of variance."""
-    sizes = np.bincount(cells + 1)[1:]
-    sums = np.array([np.bincount(cells + 1, row)[1:] for row in centred])
-    between = (sums**2 / np.maximum(sizes, 1)).sum(axis=1)
-    variances = np.einsum("ij,ij->i", centred, centred) / len(cells)
-    return between > variances * (np.count_nonzero(sizes) + _LEAST_CORRELATION_STATISTIC)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbio.epistasis.adjustment import Adjustment
 from daskbio.epistasis.calls import BLOCK_CALLS
-from daskbio.epistasis.leads import choose_leads, lead_candidates, lead_columns
+from daskbio.epistasis.leads import choose_leads, lead_candidates, lead_columns, linked_rows
 from daskbio.epistasis.logistic import Fit, Samples, fit_logistic, gather
 from daskbio.epistasis.statistics import PAIR_SCORES, cell_genotypes, log_chi2_tail
 from daskbio.epistasis.study import Study, unpack
@@ -25,7 +26,7 @@ class Refit(NamedTuple):
 
 
 def refit_interactions(
-    study: Study, sets: np.ndarray, marginal_log_p: np.ndarray, covariates: np.ndarray
+    study: Study, sets: np.ndarray, marginal_log_p: np.ndarray, adjustment: Adjustment
 ) -> list[Refit]:
     """Test each set's interaction given the covariates and any lead SNPs linked to it."""
     with_leads = np.column_stack([sets, lead_candidates(study.panel, marginal_log_p, sets)])
@@ -34,10 +35,11 @@ def refit_interactions(
         with_leads,
         sets.shape[1],
         study.is_case,
-        covariates,
+        adjustment.covariates,
+        adjustment.ancestry,
         step="refit interactions",
         label="Refitting interactions",
-        **_task_size(study, sets.shape[1], covariates),
+        **_task_size(study, sets.shape[1], adjustment.covariates),
     )
     return [refit for part in parts for refit in part]
 
@@ -83,6 +85,19 @@ def _cells(calls: np.ndarray) -> np.ndarray:
     return np.where((calls < 0).any(axis=0), -1, cells)
 
 
+def _with_leads(
+    calls: np.ndarray, order: int, is_case: np.ndarray, covariates: np.ndarray
+) -> Samples:
+    """Arrange the samples of a set, whose calls are followed by those of its leads."""
+    if covariates.shape[1]:
+        columns = np.column_stack([covariates, lead_columns(calls[order:])])
+        return gather(_cells(calls[:order]), is_case, columns)
+    # Samples that agree in every call make one row.
+    groups = gather(_cells(calls), is_case, covariates)
+    columns = lead_columns(cell_genotypes(len(calls))[groups.cells, order:].T)
+    return groups._replace(cells=groups.cells // 3 ** (len(calls) - order), covariates=columns)
+
+
 def _log_p(terms: np.ndarray, samples: Samples, null: Fit) -> float:
     full = fit_logistic(terms, samples, null)
     return float(log_chi2_tail(null.deviance - full.deviance, full.rank - null.rank))
@@ -95,20 +110,24 @@ def _refit_interactions(
     order: int,
     is_case: np.ndarray,
     covariates: np.ndarray,
+    ancestry: np.ndarray,
 ) -> list[Refit]:
     terms, refits = _lower_order_terms(order), []
     with_trend = np.column_stack([terms, cell_genotypes(order).prod(axis=1)])
     for row in rows:
-        cells, columns, leads = _cells(unpack(bits[row[:order]], len(is_case))), covariates, []
-        if len(candidates := np.setdiff1d(row[order:], row[:order])):
-            calls = unpack(bits[candidates], len(is_case))
-            leads = choose_leads(calls, cells, terms, is_case, covariates)
-            columns = np.column_stack([covariates, lead_columns(calls[leads])])
-        samples = gather(cells, is_case, columns)
+        members, leads = row[:order], row[:0]
+        if len(linked := linked_rows(bits, members, np.setdiff1d(row[order:], members), is_case)):
+            calls = unpack(bits[np.r_[members, linked]], len(is_case))
+            cells = _cells(calls[:order])
+            leads = linked[choose_leads(calls[order:], cells, terms, is_case, covariates)]
+        calls = unpack(bits[np.r_[members, leads]], len(is_case))
+        # A SNP whose effect differs between populations seems to interact with their markers.
+        varying = [member[:, None] * ancestry for member in calls[:order]]
+        samples = _with_leads(calls, order, is_case, np.hstack([covariates, *varying]))
         null = fit_logistic(terms, samples)
         log_p = _log_p(np.eye(3**order), samples, null)
         trend_log_p = _log_p(with_trend, samples, null) if order == 2 else 0.0
-        refits.append(Refit(log_p, trend_log_p, snps[candidates[leads]].tolist()))
+        refits.append(Refit(log_p, trend_log_p, snps[leads].tolist()))
     return refits
 
 

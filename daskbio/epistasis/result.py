@@ -86,10 +86,11 @@ def result_notes(
             f"The tables are sparse: the smaller class has {rarer:,} samples for {cells} cells, "
             "so only very strong effects can be significant."
         )
-    if shortlist.passing > room == len(shortlist.hits.sets):
+    if shortlist.passing > (listed := len(shortlist.hits.sets)) >= room:
         notes.append(
-            f"{shortlist.passing:,} sets passed the interaction threshold. Only the best {room:,} "
-            "were refitted and listed; raise --top, or thin the SNPs by linkage, to see more."
+            f"Up to {shortlist.passing:,} sets passed the interaction threshold. Only {listed:,} "
+            f"were refitted and listed: the best {room:,}, and the best set of further SNPs. "
+            "Raise --top, or thin the SNPs by linkage, to see more."
         )
     if len(shortlist.joint_hits.sets) == room:
         notes.append(f"Only the best {room:,} joint associations were refitted and listed.")

@@ -16,6 +16,8 @@ from daskbio.epistasis.statistics import interaction_tests, joint_log_p
 from daskbio.epistasis.sweeping import Sweep
 
 MOST_HITS = 20_000
+_HITS_PER_COVERED_SNP = 4
+"""Beyond the best hits, a quarter as many SNPs keep their own best one."""
 MOST_PARTNERS = 5
 """Associations kept for each SNP that is significant alone."""
 _SLACK = 1e-6
@@ -50,6 +52,11 @@ class Ranked(NamedTuple):
         if room == 0:
             return -math.inf
         return float(self.log_p[room - 1]) + _SLACK if len(self.log_p) >= room else 0.0
+
+    def best_by_snp(self, snps: int) -> np.ndarray:
+        """Return the row of each SNP's best set, for so many SNPs as they first appear."""
+        firsts = np.unique(self.sets, return_index=True)[1]
+        return np.sort(firsts)[:snps] // self.sets.shape[1]
 
 
 class Shortlist(NamedTuple):
@@ -110,14 +117,24 @@ class Quota:
     def _room(self) -> int:
         return most_hits(self.joint_others)
 
+    @property
+    def _covered_snps(self) -> int:
+        return self._room // _HITS_PER_COVERED_SNP
+
     def merge(self, first: Shortlist, second: Shortlist) -> Shortlist:
         """Return the shortlist of two shortlists."""
         joint_hits = first.joint_hits.joined(second.joint_hits)
         if len(second.joint_hits.sets):
             anchors, places = self._partner_places(joint_hits)
             joint_hits = joint_hits.select((places < MOST_PARTNERS) | (anchors == self.anchors))
+        hits = first.hits.joined(second.hits)
+        if len(second.hits.sets) and len(hits.sets) > self._room:
+            # The proxies of one strong pair must not crowd out every other locus.
+            is_kept = np.arange(len(hits.sets)) < self._room
+            is_kept[hits.best_by_snp(self._covered_snps)] = True
+            hits = hits.select(is_kept)
         return Shortlist(
-            first.hits.joined(second.hits).select(slice(self._room)),
+            hits,
             first.others.joined(second.others).select(slice(self.others)),
             joint_hits.select(slice(self._room)),
             first.joint_others.joined(second.joint_others).select(slice(self.joint_others)),
@@ -132,9 +149,11 @@ class Quota:
         is_last = places == MOST_PARTNERS - 1
         joint[anchors[is_last]] = shortlist.joint_hits.log_p[is_last] + _SLACK
         joint[-1] = max(threshold, shortlist.joint_others.cutoff(self.joint_others))
-        return Cutoffs(
-            shortlist.hits.cutoff(self._room), shortlist.others.cutoff(self.others), joint
-        )
+        hits, worst = shortlist.hits, 0.0
+        is_full = len(hits.sets) >= self._room
+        if is_full and len(hits.best_by_snp(self._covered_snps)) == self._covered_snps:
+            worst = hits.cutoff(len(hits.sets))
+        return Cutoffs(worst, shortlist.others.cutoff(self.others), joint)
 
     def sift(
         self, sets: np.ndarray, tables: np.ndarray, flags: np.ndarray, cutoffs: Cutoffs
@@ -170,7 +189,7 @@ class Quota:
         self._aim(sweep, cutoffs)
         for found in sweep.batches():
             sets = np.column_stack([names[rows] for names, rows in zip(snps, found, strict=False)])
-            is_set = (sets[:, :-1] != sets[:, -1:]).all(axis=1)
+            is_set = (sets[:, :-1] != sets[:, -1:]).all(axis=1) & (sets[:, 0] != sets[:, 1])
             news = self.sift(sets, found.tables, found.flags * is_set, cutoffs)
             shortlist = self.merge(shortlist, news)
             hits, others, joint = self.cutoffs(shortlist)

@@ -1,10 +1,13 @@
-"""Leading genotype components, where they reveal populations that differ in risk."""
+"""Leading genotype components, where they reveal populations."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from daskbio.core.seeds import generator
 from daskbio.core.tasks import run_task
 from daskbio.epistasis.calls import snps_per_block
+from daskbio.epistasis.correction import MOST_ORDER
 from daskbio.epistasis.linkage import LINKED_R2
 from daskbio.epistasis.study import Study, unpack
 
@@ -15,15 +18,26 @@ _POWER_STEPS = 4
 _PRUNING_SNPS, _PRUNING_SAMPLES = 128, 1024
 _ABOVE_NOISE = 1.1
 """How far an eigenvalue must exceed the Marchenko-Pastur edge of unrelated samples."""
-_LEAST_SPREAD_SNPS, _LEAST_SPREAD_SHARE = 10, 0.1
-"""A component that rests on fewer SNPs is a block of linkage, and not ancestry."""
-_LEAST_RISK_STATISTIC = 2.0
+_LEAST_SPREAD_SHARE = 0.1
+"""A component that rests on fewer of the SNPs is a block of linkage, and not ancestry."""
+_FEW_SNPS = 1024
+_MOST_POPULATIONS = 4
+_MIXTURE_STEPS = 25
 
 
-def genotype_components(study: Study, count: int | None, seed: int) -> np.ndarray:
-    """Return `count` components by sample; if it is None, those that could confound a test."""
+class Ancestry(NamedTuple):
+    """By sample."""
+
+    components: np.ndarray
+    memberships: np.ndarray
+    """The chance of belonging to each population but the first."""
+
+
+def find_ancestry(study: Study, count: int | None, seed: int) -> Ancestry:
+    """Return `count` components; if it is None, those that show structure."""
+    nothing = np.empty((study.n_samples, 0))
     if count == 0:
-        return np.empty((study.n_samples, 0))
+        return Ancestry(nothing, nothing)
     used = min(_MOST_SNPS, study.n_variants)
     snps = np.arange(used) * study.n_variants // used
     sizes = study.singles[snps].sum(axis=1)
@@ -31,19 +45,67 @@ def genotype_components(study: Study, count: int | None, seed: int) -> np.ndarra
     means = shares @ np.arange(3)
     moments = np.column_stack([means, np.sqrt(shares @ np.arange(3) ** 2 - means**2)])
     moments = moments.astype(np.float32)
-    rows, loadings = run_task(_loadings, *study.take_thinned(snps), moments, count, seed)
+    thinned = study.take_thinned(snps)
+    rows, loadings = run_task(_loadings, *thinned, moments, count, seed)
 
-    scores = np.zeros((study.n_samples, loadings.shape[1]))
-    step = snps_per_block(study.n_samples)
-    for start in range(0, len(rows) if loadings.size else 0, step):
-        part = rows[start : start + step]
-        calls = _standardised(study.take(snps[part]), study.n_samples, moments[part])
-        scores += calls.T @ loadings[start : start + step]
+    scores = _project(study, snps[rows], moments[rows], loadings)
     scores = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-12)
-    if count is not None:
-        return scores
-    status = (study.is_case - study.is_case.mean()) / study.is_case.std()
-    return scores[:, (status @ scores) ** 2 / study.n_samples > _LEAST_RISK_STATISTIC]
+    if not loadings.size or used > _FEW_SNPS:
+        return Ancestry(scores, nothing)
+    leading = loadings[:, : _MOST_POPULATIONS - 1]
+    rows, weights, offsets = run_task(
+        _mixture, *thinned, moments, rows, leading, study.panel.ploidy
+    )
+    memberships = _chances(_project(study, snps[rows], moments[rows], weights) + offsets)
+    return Ancestry(scores, memberships[:, 1:])
+
+
+def _project(
+    study: Study, snps: np.ndarray, moments: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Return weighted sums of the standardised calls of all samples."""
+    scores, step = np.zeros((study.n_samples, weights.shape[1])), snps_per_block(study.n_samples)
+    for start in range(0, len(snps) if weights.size else 0, step):
+        part = slice(start, start + step)
+        calls = _standardised(study.take(snps[part]), study.n_samples, moments[part])
+        scores += calls.T @ weights[part]
+    return scores
+
+
+def _mixture(
+    bits: np.ndarray,
+    samples: int,
+    moments: np.ndarray,
+    rows: np.ndarray,
+    loadings: np.ndarray,
+    ploidy: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fit one population more than there are components, by expectation-maximisation.
+
+    A component of few SNPs leaves some ancestry in each of them; the chances of membership leave
+    none. Return the rows used, and weights and offsets that give each population's log chance.
+    """
+    calls = _standardised(bits, samples, moments)
+    scores = np.linalg.qr(calls[rows].T @ loadings)[0]
+    # Ancestry correlates the most telling SNPs, so prune only what is correlated without it.
+    rows = _unlinked(calls - calls @ scores @ scores.T)
+    calls, (means, spreads) = calls[rows], moments[rows].T[:, :, None]
+    chances = _chances(np.sqrt(samples) * np.column_stack([scores, -scores.sum(axis=1)]))
+    for _ in range(_MIXTURE_STEPS):
+        sizes = chances.sum(axis=0) + 1
+        frequencies = np.clip(
+            (means + spreads * (calls @ chances) / sizes) / ploidy, 1e-3, 1 - 1e-3
+        )
+        log_odds = np.log(frequencies / (1 - frequencies))
+        weights = spreads * log_odds
+        offsets = np.log(sizes) + (means * log_odds + ploidy * np.log1p(-frequencies)).sum(axis=0)
+        chances = _chances(calls.T @ weights + offsets).astype(np.float32)
+    return rows, weights, offsets
+
+
+def _chances(log_chances: np.ndarray) -> np.ndarray:
+    chances = np.exp(np.maximum(log_chances - log_chances.max(axis=1, keepdims=True), -30))
+    return chances / chances.sum(axis=1, keepdims=True)
 
 
 def _loadings(
@@ -70,7 +132,9 @@ def _loadings(
     if count is None:
         stands_out = values**2 > _ABOVE_NOISE * np.sqrt(calls.shape).sum() ** 2
         spread = 1 / (loadings**4).sum(axis=0)
-        is_spread = spread >= max(_LEAST_SPREAD_SNPS, _LEAST_SPREAD_SHARE * len(calls))
+        # A small panel needs twice the share, and more SNPs than one causal set has.
+        share = _LEAST_SPREAD_SHARE * len(calls)
+        is_spread = spread > max(share, min(2 * share, 10), MOST_ORDER)
         loadings = loadings[:, stands_out & is_spread]
     return np.array(kept), loadings
 

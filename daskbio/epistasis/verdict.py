@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from daskbio.epistasis.adjustment import full_adjustment
+from daskbio.epistasis.adjustment import Adjustment, full_adjustment
 from daskbio.epistasis.correction import Correction, Settings, evidence
 from daskbio.epistasis.exhaustive import sweep_all
 from daskbio.epistasis.linkage import are_linked, label_clumps
@@ -89,7 +89,7 @@ def _judge(
 ) -> xr.Dataset:
     adjustment = full_adjustment(study, settings)
     sets = np.unique(np.vstack([early_hits, shortlist.hits.sets, shortlist.others.sets]), axis=0)
-    interactions = _interaction_rows(study, sets, correction, adjustment.covariates)
+    interactions = _interaction_rows(study, sets, correction, adjustment)
     sets = np.unique(np.vstack([shortlist.joint_hits.sets, shortlist.joint_others.sets]), axis=0)
     associations = _association_rows(study, sets, correction, adjustment.covariates)
     notes = result_notes(study, correction, shortlist, most_hits(settings.top), interactions)
@@ -108,13 +108,13 @@ def _judge(
 
 
 def _interaction_rows(
-    study: Study, sets: np.ndarray, correction: Correction, covariates: np.ndarray
+    study: Study, sets: np.ndarray, correction: Correction, adjustment: Adjustment
 ) -> Rows:
     tables = study.tables(sets)
     tests = interaction_tests(tables)
     log_p = evidence(tests, correction.order)
     refitted = np.flatnonzero(correction.adjust_interactions(sets, log_p) < 0)
-    refits = refit_interactions(study, sets[refitted], correction.marginal_log_p, covariates)
+    refits = refit_interactions(study, sets[refitted], correction.marginal_log_p, adjustment)
     refit_log_p, leads = np.full(len(sets), np.nan), np.full(len(sets), "", object)
     for row, refit in zip(refitted, refits, strict=True):
         # A test counts only as far as both the table and the refit bear it out.

@@ -11,7 +11,7 @@ from daskbio.epistasis import study as studies
 CALLS = {
     "pairs": partial(epistasis.scan, top=50),
     "triples": partial(epistasis.scan, order=3, top=50, min_maf=0.35),
-    "ants": partial(epistasis.search, order=3, budget=100_000, top=50),
+    "ants": partial(epistasis.search, order=3, budget=600_000, top=50),
 }
 
 

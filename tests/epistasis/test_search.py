@@ -38,19 +38,37 @@ def test_ants_follow_lower_order_signal(order, snps, budget):
     assert any("corrects for all" in note for note in result.attrs["notes"])
 
 
+@pytest.mark.parametrize("frequencies", [(0.2, 0.3, 0.4), (0.3, 0.2, 0.4), (0.4, 0.3, 0.2)])
+def test_one_weak_snp_leads_to_its_triple_whatever_its_rank(frequencies):
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, np.r_[frequencies, rng.uniform(0.1, 0.5, 297)][:, None], (300, 4000))
+    centred = (calls[:3] > 0) - (calls[:3] > 0).mean(axis=1, keepdims=True)
+    is_case = rng.random(4000) < expit(4 * centred.prod(axis=0) + 0.35 * centred[0])
+    result = epistasis.search(epistasis.from_arrays(calls, is_case), order=3, budget=150_000)
+    assert significant(result) == [{"snp1", "snp2", "snp3"}]
+    for kind in ("interaction", "association"):
+        assert (np.diff(result[f"{kind}_variant"], axis=1) > 0).all()
+
+
 @pytest.mark.parametrize(("order", "budget"), [(2, 300), (3, 4000), (4, 20_000), (5, 40)])
 def test_coverage_is_the_share_of_distinct_sets(order, budget, monkeypatch):
-    held, sweep_ants = [], foraging._sweep_ants
+    held, focal, sweep_ants, sweep_around = [], [], foraging._sweep_ants, foraging.sweep_around
 
     def note_ants(study, quota, ants, *rest):
         held.extend(map(frozenset, ants) if quota.order == order else ())
         return sweep_ants(study, quota, ants, *rest)
 
+    def note_focal(study, quota, snps):
+        focal.extend(snps if quota.order == order else ())
+        return sweep_around(study, quota, snps)
+
     monkeypatch.setattr(foraging, "_sweep_ants", note_ants)
+    monkeypatch.setattr(foraging, "sweep_around", note_focal)
     result = epistasis.search(epistasis.simulate(0, snps=32), order=order, budget=budget, min_maf=0)
     sets = {ant | {snp} for ant, snp in itertools.product(held, range(32)) if snp not in ant}
+    sets |= {frozenset(s) for s in itertools.combinations(range(32), 3) if set(s) & set(focal)}
     assert len(set(held)) == len(held)
-    assert len(held) * (33 - order) <= budget
+    assert len(held) * (33 - order) + len(focal) * math.comb(31, 2) <= budget
     assert result.attrs["sets_tested"] == pytest.approx(len(sets), rel=0.03)
     assert (np.diff(result.association_variant, axis=1) > 0).all()
 

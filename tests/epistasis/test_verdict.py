@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from daskbio import epistasis
 from daskbio.core.errors import InputError, LimitError
-from daskbio.epistasis import shortlist
+from daskbio.epistasis import correction, shortlist
 from tests.epistasis import reference
 from tests.epistasis.reference import random_calls, significant
 
@@ -109,9 +109,10 @@ def test_two_tags_of_one_causal_snp_do_not_interact(has_positions):
     assert significant(result) == []
 
 
-def test_populations_are_found_and_adjusted_for():
+@pytest.mark.parametrize("snps", [30, 80])
+def test_populations_are_found_and_adjusted_for(snps):
     rng, population = np.random.default_rng(0), np.arange(1000) % 2
-    frequencies = rng.uniform(0.05, 0.95, (130, 2))[:, population]
+    frequencies = rng.uniform(0.05, 0.95, (snps, 2))[:, population]
     calls = rng.binomial(2, frequencies)
     is_case = rng.random(1000) < 0.2 + 0.6 * population
     study = epistasis.from_arrays(calls, is_case)
@@ -119,8 +120,29 @@ def test_populations_are_found_and_adjusted_for():
     named = epistasis.scan(epistasis.from_arrays(calls, is_case, stratum=population), components=0)
     assert (found.attrs["components"], named.attrs["components"]) == (1, 0)
     for result in (found, named):
-        assert result.interaction_p.min() < 1e-7
+        assert result.association_p.min() < 1e-30
         assert significant(result) == significant(result, "association") == []
+
+
+def test_a_true_pair_survives_the_adjustment_for_three_populations():
+    rng, population = np.random.default_rng(0), np.arange(3000) % 3
+    calls = rng.binomial(2, rng.uniform(0.1, 0.9, (60, 3))[:, population])
+    is_case = drawn(rng, np.array([-1.5, 1.5, 0])[population] + (calls[0] - 1) * (calls[1] - 1))
+    result = epistasis.scan(epistasis.from_arrays(calls, is_case), top=0)
+    assert (result.attrs["components"], significant(result)) == (2, [PAIR])
+    assert all(snps & PAIR for snps in significant(result, "association"))
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_an_effect_in_one_population_is_no_interaction_with_its_markers(is_named):
+    rng, population = np.random.default_rng(0), np.arange(3000) % 2
+    calls = rng.binomial(2, rng.uniform(0.1, 0.9, (60, 2))[:, population])
+    calls[0] = rng.binomial(2, 0.4, 3000)
+    is_case = drawn(rng, 1.2 * population * (calls[0] - 0.8))
+    study = epistasis.from_arrays(calls, is_case, stratum=population if is_named else None)
+    result = epistasis.scan(study, components=0 if is_named else None)
+    assert result.interaction_p.min() < 1e-8
+    assert significant(result) == []
 
 
 def test_components_are_used_only_if_needed_or_asked_for():
@@ -148,6 +170,39 @@ def test_proxies_share_a_clump_and_output_stays_bounded(monkeypatch):
     cut = epistasis.scan(study, top=5)
     assert 10 <= cut.interaction_significant.sum() <= 25
     assert any("128 sets passed" in note for note in cut.attrs["notes"])
+
+
+def test_proxies_of_one_pair_do_not_crowd_out_another(monkeypatch):
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.35, (250, 3000))
+    products = (calls[:4:2] - 0.7) * (calls[1:4:2] - 0.7)
+    is_case = drawn(rng, 1.5 * products[0] + 0.8 * products[1])
+    calls[4:34] = np.repeat(calls[:2], 15, axis=0)
+    # The tiers of strong SNPs have lists of their own.
+    monkeypatch.setattr(correction, "_TIER_SIZES", ())
+    monkeypatch.setattr(shortlist, "MOST_HITS", 140)
+    result = epistasis.scan(epistasis.from_arrays(calls, is_case), top=0, components=0)
+    assert significant(result)[-1] == {"snp3", "snp4"}
+    assert 140 < len(significant(result)) <= 175
+    assert any("257 sets passed" in note for note in result.attrs["notes"])
+
+
+def test_refit_with_a_lead_matches_a_logistic_regression():
+    rng, calls, _ = interacting()
+    calls[2] = np.where(rng.random(2000) < 0.5, calls[0], rng.binomial(2, 0.35, 2000))
+    is_case = drawn(rng, (calls[0] - 0.7) * (calls[1] - 0.7) + calls[2] - 0.7)
+    calls[2, :40] = -1
+    result = epistasis.scan(epistasis.from_arrays(calls, is_case))
+    pair, lead, cases = calls[:2, 40:], calls[2, 40:], is_case[40:] * 1.0
+    null = np.column_stack([reference.lower_order_design(pair), lead, lead == 1])
+    without, within = (
+        reference.fit(design, cases, np.ones(1960))[0]
+        for design in (null, np.c_[null, pair.prod(0)])
+    )
+    assert result.interaction_leads[0] == "snp3"
+    assert math.log(result.interaction_p_refit[0]) == pytest.approx(
+        stats.chi2.logsf(without - within, 1)
+    )
 
 
 def test_empty_cells_lower_the_degrees_of_freedom():
