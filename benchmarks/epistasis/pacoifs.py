@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Row, case, daskbio, peer, run, warm
 from daskbio import epistasis
-from daskbio.epistasis.output import KINDS
+from daskbio.epistasis.tables import KINDS
 
 BASELINE_SECONDS = 102.7
 """AntEpiSeeker with these parameters, on the machine of docs/benchmarks/epistasis.md."""

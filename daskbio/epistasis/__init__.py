@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from .filters import filter_snps as filter_snps
     from .formats.bed import write_bed as write_bed
     from .output import save as save
-    from .output import to_table as to_table
     from .penetrance import marchini as marchini
     from .reading import convert as convert
     from .reading import read as read
     from .scan import scan as scan
     from .search import search as search
     from .simulate import simulate as simulate
+    from .tables import to_table as to_table
 
 export_on_demand(__name__)

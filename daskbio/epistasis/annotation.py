@@ -12,12 +12,14 @@ from daskbio.core.errors import InputError, listing
 from daskbio.core.files import PathLike
 from daskbio.core.table_layout import name_key
 from daskbio.epistasis.covariates import MOST_LEVELS, encode, levels
-from daskbio.epistasis.dataset import texts, with_losses
-from daskbio.epistasis.formats.columns import PHENOTYPE_NAMES
+from daskbio.epistasis.dataset import texts, with_losses, without_note
+from daskbio.epistasis.formats.columns import FAMILY_NAMES, PHENOTYPE_NAMES, SAMPLE_NAMES
 from daskbio.epistasis.formats.samples import SampleColumns, join_table, own_columns
-from daskbio.epistasis.phenotypes import classify
+from daskbio.epistasis.phenotypes import MOST_CLASSES, SIDES, classify
 
 _STRATUM_NAMES = ("stratum", "strata", "cluster", "population")
+_COVARIATES = "The covariates of the refit: "
+_MOST_LISTED = 30
 _UNUSED = "These columns are neither SNPs nor in use; --covariate-columns adds them: "
 
 
@@ -53,11 +55,20 @@ def annotate(study: xr.Dataset, choices: Choices) -> xr.Dataset:
     study = _with_phenotype(study, tables[0], choices)
     if choices.covariates is not None:
         tables.insert(0, join_table(study, choices.covariates))
+    _check_ignored(study, tables, choices)
     if choices.strata is not None or choices.strata_column is not None:
         study = _with_strata(study, tables, choices)
     if choices.covariates is not None or choices.covariate_columns:
         study = _with_covariates(study, tables, choices)
     return _note_unused(study, tables, choices)
+
+
+def _check_ignored(study: xr.Dataset, tables: list[SampleColumns], choices: Choices) -> None:
+    """Refuse a misspelt name, which would leave its column in use."""
+    ids = set(map(name_key, (*FAMILY_NAMES, *SAMPLE_NAMES, study.attrs.get("id_name", ""))))
+    for name in choices.ignore_columns:
+        if name_key(name) not in ids:
+            _holder(tables, name)
 
 
 def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -> xr.Dataset:
@@ -75,7 +86,7 @@ def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -
                 )
             column = study.attrs.get("phenotype_name")
         name = _choose(table, column, PHENOTYPE_NAMES, "--phenotype-column", choices.phenotype)
-        classes = classify(
+        classes, notes = classify(
             table.columns[name],
             f"The phenotype (column {name!r} of {table.origin})",
             plink_codes=table.has_plink_codes and _may_be_plink_coded(table, name, choices),
@@ -94,7 +105,7 @@ def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -
         study.attrs.pop(outdated, None)
     if choices.phenotype is not None:
         study.attrs["phenotype_file"] = Path(choices.phenotype).name
-    return with_losses(study, table.dropped)
+    return with_losses(without_note(study, SIDES), table.dropped, notes)
 
 
 def _may_be_plink_coded(table: SampleColumns, name: str, choices: Choices) -> bool:
@@ -122,11 +133,12 @@ def _with_covariates(
 ) -> xr.Dataset:
     names = choices.covariate_columns
     if not names:
-        taken = [study.attrs.get("phenotype_name", ""), *choices.named_columns]
-        # A name made up for a column without a header means nothing in another file.
-        is_same_file = choices.covariates == choices.phenotype
-        keys = {name_key(name) for name in taken if is_same_file or not name.startswith("column")}
-        names = [name for name in tables[0].columns if name_key(name) not in keys]
+        keys = set(map(name_key, choices.named_columns))
+        names = [
+            name
+            for name, cells in tables[0].columns.items()
+            if name_key(name) not in keys and not _is_phenotype(study, name, cells)
+        ]
         if not names:
             raise InputError(f"{tables[0].origin} has no column left to be a covariate.")
     columns: dict[str, np.ndarray] = {}
@@ -144,9 +156,24 @@ def _with_covariates(
                 f"The covariate {name!r} is the phenotype itself. Choose the covariates with "
                 "--covariate-columns."
             )
+    earlier = texts(study["covariate"]) if "covariate" in study.coords else ()
+    notes = [f"{_COVARIATES}{listing(columns, _MOST_LISTED)}."]
+    if replaced := [name for name in earlier if name not in columns]:
+        notes[0] += f" They replace the study's own: {listing(replaced)}."
+    study = with_losses(without_note(study, _COVARIATES), notes=notes)
     study = study.drop_vars(["covariates", "covariate"], errors="ignore")
     study = study.assign(covariates=(("sample", "covariate"), np.stack([*columns.values()], 1)))
     return study.assign_coords(covariate=texts(columns))
+
+
+def _is_phenotype(study: xr.Dataset, name: str, cells: np.ndarray) -> bool:
+    """Tell the phenotype's own column from a namesake, such as a status of smoking."""
+    if name_key(name) != name_key(study.attrs.get("phenotype_name", "")):
+        return False
+    classes = study["phenotype"].to_numpy()
+    controls, cases = (set(levels(cells)[classes == side]) - {""} for side in (0, 1))
+    # Measurements never repeat either, but a phenotype has few labels.
+    return controls.isdisjoint(cases) and len(controls | cases) <= MOST_CLASSES
 
 
 def _note_unused(study: xr.Dataset, tables: list[SampleColumns], choices: Choices) -> xr.Dataset:
@@ -162,11 +189,9 @@ def _note_unused(study: xr.Dataset, tables: list[SampleColumns], choices: Choice
     ]
     keys = set(map(name_key, used)) | ({"sex"} if tables[-1].has_plink_codes else set())
     unused = {name: 0 for table in tables for name in table.columns if name_key(name) not in keys}
-    notes = [note for note in study.attrs.get("notes", []) if not note.startswith(_UNUSED)]
-    if unused:
-        notes.append(f"{_UNUSED}{listing(unused)}.")
+    notes = [f"{_UNUSED}{listing(unused)}."] if unused else []
     named = [*study.attrs.get("columns_named", []), *choices.named_columns]
-    return study.assign_attrs(notes=notes, columns_named=named)
+    return with_losses(without_note(study, _UNUSED), notes=notes).assign_attrs(columns_named=named)
 
 
 def _holder(tables: list[SampleColumns], name: str) -> SampleColumns:

@@ -48,6 +48,8 @@ _READING = (
     "covariate_columns", "strata", "strata_column", "ignore_columns",
 )  # fmt: skip
 
+_NOT_WRITTEN = (".vcf", ".bcf", ".vcz", ".pgen", ".ped", ".tped", ".raw", ".tsv", ".csv", ".txt")
+
 _test_options = _together(
     click.option("--alpha", default=0.05, help="Family-wise error rate."),
     click.option("--top", default=1000, help="Sets to list beyond the significant ones."),
@@ -106,7 +108,9 @@ def scan(seed: int, **options: Any) -> "Output":
 @_study_options
 @click.option("--order", type=int, required=True, help="SNPs in a set, from 2 to 5.")
 @click.option("--method", type=click.Choice(["auto", "pacoifs"]), default="auto")
-@click.option("--budget", type=float, metavar="N", default=2e9, help="Most SNP sets to test.")
+@click.option(
+    "--budget", type=float, metavar="N", default=2_000_000_000, help="Most SNP sets to test."
+)
 @_test_options
 @_tuning_options
 @result_command("epistasis-search")
@@ -170,7 +174,11 @@ def _read(options: dict[str, Any]) -> "xr.Dataset":
 
 def _write(study: "xr.Dataset", out: str, overwrite: bool) -> list[str]:
     from daskbio import epistasis
+    from daskbio.core.errors import InputError
+    from daskbio.core.files import format_suffix
 
+    if format_suffix(out) in _NOT_WRITTEN:
+        raise InputError(f"{out} would be a store. Only stores and .bed files can be written.")
     if out.endswith(".bed"):
         epistasis.write_bed(study, out)
     else:

@@ -1,5 +1,6 @@
 """The Dataset of a study."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,11 +11,14 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from daskbio.core.errors import InputError, listing
+from daskbio.core.table_layout import MISSING
 
 MISSING_CALL = -1
 UNKNOWN = -1
 """An unknown phenotype or position."""
 ALLELES = ("counted_allele", "other_allele")
+
+_REFSEQ = {"NC_000023": "X", "NC_000024": "Y", "NC_012920": "MT"}
 
 
 def from_arrays(
@@ -124,7 +128,13 @@ def with_losses(
     )
 
 
-def with_fields(study: xr.Dataset, fields: Mapping[str, Sequence[str]]) -> xr.Dataset:
+def without_note(study: xr.Dataset, start: str) -> xr.Dataset:
+    """Remove the notes that start with these words, which a new choice has outdated."""
+    notes = study.attrs.get("notes", [])
+    return study.assign_attrs(notes=[note for note in notes if not note.startswith(start)])
+
+
+def with_fields(study: xr.Dataset, fields: Mapping[str, Iterable[str]]) -> xr.Dataset:
     """Keep what a genotype file says of its samples, as text, for phenotypes and covariates."""
     if not fields:
         return study
@@ -180,12 +190,18 @@ def _numbered(prefix: str, count: int) -> np.ndarray:
 
 def _chromosomes(names: Iterable[object]) -> np.ndarray:
     written = texts(names)
-    plain = {}
-    for name in set(written):
-        short = name[3:] if name.lower().startswith("chr") else name
-        short = short.upper() if short.upper() in ("X", "Y", "XY", "M", "MT") else short
-        plain[name] = "" if short in ("0", ".") else short
+    plain = {name: _chromosome(name) for name in set(written)}
     return texts(map(plain.__getitem__, written))
+
+
+def _chromosome(name: str) -> str:
+    """Give a chromosome one spelling, on which the filter of sex-linked SNPs depends."""
+    short = name[3:] if name.lower().startswith("chr") else name
+    if number := re.fullmatch(r"0*(\d+)(?:\.0+)?", short):
+        short = number[1]
+    if short.upper() in ("X", "Y", "XY", "M", "MT"):
+        return short.upper()
+    return "" if short.lower() in {"0", *MISSING} else _REFSEQ.get(short.partition(".")[0], short)
 
 
 def _distinct(names: np.ndarray) -> tuple[np.ndarray, list[str]]:

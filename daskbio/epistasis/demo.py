@@ -1,9 +1,10 @@
 """The epistasis part of ``daskbio demo``."""
 
 from daskbio.core.results import Output
-from daskbio.epistasis.output import to_output, to_table
+from daskbio.epistasis.output import to_output
 from daskbio.epistasis.scan import scan
 from daskbio.epistasis.simulate import simulate
+from daskbio.epistasis.tables import to_table
 
 
 def run_demo(seed: int) -> tuple[Output, str]:

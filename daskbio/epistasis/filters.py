@@ -159,6 +159,7 @@ def apply_filters(
     if ploidy == 1:
         notes.append("No genotype is 2, so the calls were taken as haplotypes.")
     covariates, covariate_names = _covariates(study)
+    notes += _note_gaps(covariates[samples], covariate_names)
     stratum = None
     if "stratum" in study:
         stratum = np.unique(texts(_values(study, "stratum"))[samples], return_inverse=True)[1]
@@ -237,6 +238,19 @@ def _covariates(study: xr.Dataset) -> tuple[np.ndarray, list[str]]:
     if np.isinf(values).any():
         raise InputError("A covariate has an infinite value. Write a missing one as NA.")
     return values, list(texts(study["covariate"]))
+
+
+def _note_gaps(covariates: np.ndarray, names: list[str]) -> list[str]:
+    """Warn if the refits, which need every covariate, lose over a tenth of the samples."""
+    gaps = np.isnan(covariates)
+    complete = int((~gaps.any(axis=1)).sum())
+    if complete >= 0.9 * len(gaps):
+        return []
+    return [
+        f"Only {complete:,} of {len(gaps):,} samples have every covariate; "
+        f"{names[gaps.sum(axis=0).argmax()]} is missing most often. The refits use only these, so "
+        "true interactions may not be significant."
+    ]
 
 
 def _is_sex_linked(chrom: np.ndarray) -> np.ndarray:

@@ -3,19 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import xarray as xr
 
-from daskbio.core.errors import check_choice
 from daskbio.core.files import PathLike
 from daskbio.core.results import Output, save_output
 from daskbio.core.stores import StoreKind
+from daskbio.epistasis.tables import KINDS, to_table
 
 RESULT = StoreKind("epistasis result")
-KINDS = ("interaction", "association")
 SET_NAMES = {2: "pairs", 3: "triples", 4: "sets of four", 5: "sets of five"}
-
-_FIRST_COLUMNS = ("n", "statistic", "df", "p", "p_adjusted", "significant")
 
 
 def save(
@@ -40,32 +36,6 @@ def save(
         The folder.
     """
     return save_output(to_output(result), out, overwrite=overwrite, report=report)
-
-
-def to_table(result: xr.Dataset, kind: str = "interaction") -> pd.DataFrame:
-    """Return the rows of interactions.tsv or associations.tsv.
-
-    Parameters
-    ----------
-    result
-        From `scan` or `search`.
-    kind
-        ``"interaction"`` or ``"association"``.
-
-    Returns
-    -------
-    pandas.DataFrame
-        One row for each set of SNPs, best first.
-    """
-    check_choice("kind", kind, KINDS)
-    members = result[f"{kind}_snp"].to_numpy().T
-    columns = {
-        str(name).removeprefix(f"{kind}_"): variable.to_numpy()
-        for name, variable in result.data_vars.items()
-        if variable.dims == (kind,)
-    }
-    snps = {f"snp{number}": ids for number, ids in enumerate(members, 1)}
-    return pd.DataFrame(snps | {name: columns[name] for name in _FIRST_COLUMNS} | columns)
 
 
 def to_output(result: xr.Dataset) -> Output:

@@ -9,19 +9,21 @@ from daskbio.core.table_layout import MISSING, is_number
 from daskbio.epistasis.dataset import UNKNOWN, folded
 from daskbio.epistasis.formats.spellings import plain_number
 
+MOST_CLASSES = 20
+SIDES = "Taken as cases: "
+
 _CASE_WORDS = {"1", "true", "t", "yes", "y", "case", "cases", "affected", "disease", "patient"}
 _CONTROL_WORDS = {
     "0", "false", "f", "no", "n", "control", "controls", "ctrl", "unaffected", "healthy", "normal",
 }  # fmt: skip
 # "None" may well be a diagnosis.
 _UNKNOWN_WORDS = MISSING - {"none"} | {"-9", "unknown", "missing"}
-_MOST_CLASSES = 20
 
 
 def classify(
     cells: np.ndarray, origin: str, *, plink_codes: bool, case: object, control: object
-) -> np.ndarray:
-    """Return 1 for each case, 0 for each control and -1 for the rest.
+) -> tuple[np.ndarray, list[str]]:
+    """Return 1 for each case, 0 for each control and -1 for the rest, and notes on the reading.
 
     With `plink_codes`, 0 is unknown where it stands beside 1 and 2. `origin` names the column
     for messages.
@@ -46,7 +48,7 @@ def classify(
     if len(sizes) == 1:
         raise InputError(f"{origin} has only one class, {present}. Cases and controls are needed.")
     if all(map(is_number, sizes)) and (
-        len(sizes) > _MOST_CLASSES or not all(label.lstrip("-").isdecimal() for label in sizes)
+        len(sizes) > MOST_CLASSES or not all(label.lstrip("-").isdecimal() for label in sizes)
     ):
         raise InputError(
             f"{origin} is quantitative, with {len(sizes):,} different values. The tests need "
@@ -63,7 +65,11 @@ def classify(
     classes = np.full(len(labels), UNKNOWN, np.int8)
     classes[[label in cases for label in labels]] = 1
     classes[[label in controls for label in labels]] = 0
-    return classes
+    is_guess = chosen == [None, None] and cases == {"2"} and not plink_codes
+    if not is_guess and len(cases) == len(controls) == 1:
+        return classes, []
+    sides = (listing(f"{name} ({sizes[name]:,})" for name in sorted(s)) for s in (cases, controls))
+    return classes, [SIDES + "{}; as controls: {}. --case and --control choose.".format(*sides)]
 
 
 def _sides(labels: set[str], case: str | None, control: str | None) -> tuple[set[str], set[str]]:

@@ -9,7 +9,7 @@ from plotly.graph_objs import Figure
 
 from daskbio.core.errors import InputError, check_choice, check_number
 from daskbio.core.figures import COLOURS, figure
-from daskbio.epistasis.output import KINDS
+from daskbio.epistasis.tables import KINDS
 
 _MOST_POINTS = 5000
 _MOST_TICKS = 30

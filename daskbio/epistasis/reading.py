@@ -12,7 +12,7 @@ from daskbio.core.files import PathLike
 from daskbio.core.stores import check_store_target
 from daskbio.epistasis.annotation import Choices, annotate
 from daskbio.epistasis.dataset import ALLELES, repeated
-from daskbio.epistasis.formats.detection import read_file
+from daskbio.epistasis.formats.detection import main_file, read_file
 from daskbio.epistasis.formats.merging import merge
 from daskbio.epistasis.formats.store import read_store, write_study
 
@@ -128,6 +128,8 @@ def _unannotated(genotypes: StudyLike, not_snps: Sequence[str]) -> xr.Dataset:
         raise InputError("Give the genotypes as a path, a list of paths or a Dataset.")
     if twice := repeated(map(os.path.realpath, paths)):
         raise InputError(f"{twice[0]} is given twice.")
+    # A pattern such as study.* names the three files of one study.
+    paths = list({os.path.realpath(path): path for path in map(main_file, paths)}.values())
     if len(paths) == 1:
         return read_file(paths[0], not_snps)
     return merge((path, read_file(path, not_snps)) for path in paths)

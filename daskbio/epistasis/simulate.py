@@ -111,6 +111,8 @@ def _penetrance(
     effect: float | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the model's table and the minor allele frequency of each of its loci."""
+    if effect is not None and not isinstance(model, int | np.integer):
+        raise InputError("effect is for the Marchini models; a penetrance table fixes its own.")
     if isinstance(model, str | os.PathLike):
         model, own_maf = read_gametes(model)
         maf = own_maf if maf is None else maf

@@ -68,6 +68,12 @@ def test_a_study_without_classes_converts_but_does_not_scan(cli, shared):
     assert "--phenotype" in cli("epistasis", "scan", "lct", status=2)
 
 
+def test_a_store_is_not_given_the_name_of_another_format(cli):
+    assert "Only stores and .bed" in cli(
+        "epistasis", "simulate", *SIZE, "--out", "x.vcf.gz", status=2
+    )
+
+
 def test_names_stay_text(tmp_path):
     study = epistasis.simulate(3, effect=1.5, snps=2, cases=900, controls=900)
     names = np.array(["=1+1", "<img src=x onerror=alert(1)>"], object)

@@ -42,6 +42,18 @@ def test_each_loss_is_counted_once_under_its_reason():
         epistasis.filter_snps(study.isel(variant=[2]))
 
 
+def test_sex_chromosomes_are_known_in_any_spelling():
+    chrom = ["chr01", "23.0", "chrx", "NC_000024.10", "nan", "2.0", "GL000192.1"]
+    study = epistasis.from_arrays([[0, 1, 2, 0]] * len(chrom), [0, 1, 0, 1], chrom=chrom)
+    assert epistasis.filter_snps(study)["chrom"].values.tolist() == ["1", "", "2", "GL000192.1"]
+
+
+def test_many_missing_covariates_are_named():
+    covariates = {"covariates": [[1, 2], [2, np.nan], [3, np.nan], [4, 1]], "covariate_names": "ab"}
+    notes = apply_filters(epistasis.from_arrays([[0, 1, 2, 0]], [0, 1, 0, 1], **covariates)).notes
+    assert "Only 2 of 4 samples have every covariate; b is" in notes[0]
+
+
 def test_the_minor_allele_is_named():
     alleles = {"counted_allele": "GT", "other_allele": "AC"}
     study = epistasis.from_arrays([[0, 0, 1, 2], [2, 2, 1, 0]], [0, 1, 0, 1], **alleles)

@@ -336,6 +336,13 @@ def test_a_fam_with_one_sample_too_many_is_refused(tmp_path):
         epistasis.read(path)
 
 
+def test_a_space_in_a_pvar_id_shifts_no_column(tmp_path):
+    study, pvar = pgen(tmp_path), tmp_path / "study.pvar"
+    pvar.write_text(pvar.read_text().replace("rs0", "my snp"))
+    first = epistasis.read(study).isel(variant=0)
+    assert (first["variant_id"].item(), first["counted_allele"].item()) == ("my snp", "G")
+
+
 def test_a_missing_companion_is_named(tmp_path):
     bed(tmp_path).with_suffix(".bim").unlink()
     with pytest.raises(InputError, match=r"needs .*study\.bim"):
@@ -348,6 +355,49 @@ def test_several_files_need_the_same_samples(tmp_path):
         epistasis.read([first, second])
     with pytest.raises(InputError, match="given twice"):
         epistasis.read([first, first])
+
+
+def test_the_three_files_of_a_study_are_read_once(tmp_path):
+    bed(tmp_path)
+    study = epistasis.read(sorted(tmp_path.glob("study.*")))
+    assert study["variant_id"].values.tolist() == IDS
+
+
+def test_several_files_pool_their_columns_and_must_agree_on_classes(tmp_path):
+    first = write(tmp_path / "a.tsv", [["id", "rs1", "class"], "a01", "b20", ["c", 1, "NA"]])
+    rows = [["id", "rs2", "sex", "Class"], "c211", "b100", "a001"]
+    second = write(tmp_path / "b.tsv", rows)
+    study = epistasis.read([first, second], covariate_columns="sex")
+    assert study["genotype"].values.tolist() == [[0, 2, 1], [0, 1, 2]]
+    assert study["phenotype"].values.tolist() == [1, 0, 1]
+    assert study["covariates"].values.ravel().tolist() == [0, 0, 1]
+    write(second, [*rows[:3], "a000"])
+    stores = [tmp_path / "a", tmp_path / "b"]
+    for path, out in zip((first, second), stores, strict=True):
+        epistasis.convert(epistasis.read(path).drop_vars("fields"), out)
+    for paths in ([first, second], stores):
+        with pytest.raises(InputError, match=r"disagree on the phenotype of a \(1 in all"):
+            epistasis.read(paths)
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("ID,A1,A2,A3,class|a,0,1,2,1|b,2,0,1,0", [[0, 2], [1, 0], [2, 1]]),
+        ("rs1,class|0/0,1|1/1,0|0/0,0", [[0, 2, 0]]),
+        ("rs1,class|1/1,1|2/2,0|0/0,0|1/1,0", [[0, 2, -1, 0]]),
+        ("rs1,rs2,diabetes,class|AA,CC,0,1|AG,CC,0,0|AA,CT,1,0", [[0, 1, 0], [0, 0, 1]]),
+    ],
+)
+def test_tables_that_look_like_others(tmp_path, text, calls):
+    (tmp_path / "t.csv").write_text(text.replace("|", "\n"))
+    assert epistasis.read(tmp_path / "t.csv")["genotype"].values.tolist() == calls
+
+
+def test_a_word_among_numbered_snps_is_pointed_out(tmp_path):
+    path = write(tmp_path / "t.tsv", [["rs1", "rs2", "diabetes", "class"], "0111", "2000"])
+    assert "unlike the rest: diabetes." in epistasis.read(path).attrs["notes"][0]
+    assert epistasis.read(path, ignore_columns="diabetes").attrs["notes"] == []
 
 
 def test_a_stray_value_in_a_snp_column_is_located(tmp_path):
@@ -377,6 +427,8 @@ def test_letter_snps_with_three_alleles_are_counted(tmp_path):
     [
         ("0,1,1\n1,2,0\n", "needs a header"),
         ("a,b,class\n", "no genotypes"),
+        ("SNP,pos,a,b\nrs1,12.5,0,2\n", "position of SNP rs1 is 12.5"),
+        ("a,b,class\n-1,0,1\n1,-1,0\n", "the calls are -1, 0 and 1"),
         ("a,b,class\n0.2,0.4,1\n0.9,1.3,0\n", "no column of genotypes"),
         ("id,a,class\nx,0,1\nx,1,0\n", "twice: 'x'"),
     ],

@@ -108,7 +108,50 @@ def test_covariates_become_numbers(file):
     assert study["covariate"].values.tolist() == ["age", "centre=Graz"]
     expected = [[30, 1], [np.nan, np.nan], [25, 0], [41.5, 0]]
     np.testing.assert_array_equal(study["covariates"], expected)
-    assert study.attrs["notes"] == []
+    assert study.attrs["notes"] == ["The covariates of the refit: age, centre=Graz."]
+    other = epistasis.read(study, covariates=file("id,bmi|a,20|b,31|d,22", "more.csv"))
+    assert "bmi. They replace the study's own: age, centre=Graz." in other.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("header", ["id,status|", ""])
+def test_a_covariate_may_share_the_name_of_the_phenotype(file, header):
+    classes, smoking = file(f"{header}a,1|b,0|007,1|d,0"), file(f"{header}a,1|b,1|007,0|d,0", "c")
+    study = epistasis.read(STUDY, phenotype=classes, covariates=smoking)
+    assert study["covariates"].values.ravel().tolist() == [1, 1, 0, 0]
+
+
+def test_a_misspelt_column_is_not_ignored(file):
+    with pytest.raises(InputError, match="No input has a column named 'diabetis'"):
+        epistasis.read(file("rs1,diabetes,class|0,1,1|2,0,0"), ignore_columns="diabetis")
+    study = epistasis.read(file("PID,rs1,class|p1,1,1|p2,0,0"), ignore_columns="PID")
+    assert study["sample_id"].values.tolist() == ["p1", "p2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "note"),
+    [
+        ("id,y|a,2|b,1|007,2|d,1", {}, "cases: 2 (2); as controls: 1 (2)"),
+        ("id,y|a,1|b,0|007,1|d,99", {"case": 1}, "cases: 1 (2); as controls: 0 (1), 99 (1)"),
+    ],
+)
+def test_guessed_and_pooled_classes_are_stated(file, text, options, note):
+    study = epistasis.read(STUDY, phenotype=file(text), **options)
+    assert note in study.attrs["notes"][0]
+    assert epistasis.read(study, phenotype=file("id,y|a,1|b,0")).attrs["notes"] == []
+
+
+@pytest.mark.parametrize("header", [",PID,y", "sample,subject,y"])
+def test_row_numbers_are_not_taken_for_numeric_ids(file, header):
+    study = epistasis.from_arrays(CALLS)
+    with pytest.raises(InputError, match=r"Columns 1 and 2 .* Name the right one IID"):
+        epistasis.read(study, phenotype=file(f"{header}|1,4,1|2,3,1|3,9,0|4,1,0"))
+    path = file("sample,IID,y|1,4,1|2,3,1|3,9,0|4,1,0")
+    assert epistasis.read(study, phenotype=path)["phenotype"].values.tolist() == [0, -1, 1, 1]
+
+
+def test_of_two_id_columns_the_one_that_matches_is_used(file):
+    path = file("sample,subject,y|L1,d,0|L2,a,1|L3,b,0")
+    assert epistasis.read(STUDY, phenotype=path)["phenotype"].values.tolist() == [1, 0, -1, 0]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +177,8 @@ def test_a_tables_own_columns_can_be_chosen_from_its_store(file, tmp_path):
     study = epistasis.read(tmp_path / "store", covariate_columns="Sex", strata_column="site")
     panel = apply_filters(study)
     assert (panel.covariates.ravel().tolist(), panel.stratum.tolist()) == ([0, 1, 1], [0, 1, 0])
-    assert (panel.dropped, panel.notes) == ({"samples without a stratum": 1}, [])
+    assert panel.dropped == {"samples without a stratum": 1}
+    assert panel.notes == ["The covariates of the refit: sex."]
 
 
 def test_real_strata_and_phenotypes(shared):

@@ -74,6 +74,7 @@ def test_gametes_models_have_no_marginal_effect(shared, name, loci):
         ({"model": [[0.1, 0.2]]}, "shape"),
         ({"model": [0.1, 0.2, 1.2]}, "from 0 to 1"),
         ({"model": 3, "maf": 0.05, "prevalence": 0.7, "effect": 5}, "smaller effect"),
+        ({"model": [0.1, 0.2, 0.3], "effect": 1}, "fixes its own"),
         ({"snps": 1}, "2 loci"),
         ({"cases": 10**7, "snps": 10**7}, "at most"),
     ],

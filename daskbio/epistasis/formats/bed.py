@@ -81,7 +81,7 @@ def write_bed(
     stem = os.fspath(prefix).removesuffix(".bed")
     targets = [Path(stem + suffix).expanduser() for suffix in (".fam", ".bim", ".bed")]
     if not overwrite and (present := [target for target in targets if target.exists()]):
-        raise OutputError(f"{present[0]} exists. Choose another prefix, or pass overwrite=True.")
+        raise OutputError(f"{present[0]} exists. Choose another prefix, or remove it.")
     codes = np.array([-9, 1, 2])[study["phenotype"].to_numpy() + 1].tolist()
     samples = zip(_words(study["sample_id"]), codes, strict=True)
     positions = np.maximum(study["position"].to_numpy(), 0).tolist()

@@ -41,7 +41,7 @@ def read_snp_rows(table: Table, is_call: np.ndarray, spelling: Spelling) -> Cell
             splitter.forget_words()
             yield calls
 
-    return Cells(gather_snps(blocks()), np.concatenate(kept), splitter.text, spelling.alleles)
+    return splitter.cells(gather_snps(blocks()), kept)
 
 
 def read_sample_rows(
@@ -58,7 +58,7 @@ def read_sample_rows(
             kept.append(is_kept)
             yield calls
 
-    return Cells(gather_snps(blocks()), np.concatenate(kept), splitter.text, spelling.alleles)
+    return splitter.cells(gather_snps(blocks()), kept)
 
 
 class _Splitter:
@@ -84,6 +84,11 @@ class _Splitter:
             yield self._split(lines, block.encode())
         if is_empty:
             raise InputError(f"{self._table.path} has a header, but no genotypes.")
+
+    def cells(self, genotype: Any, kept: list[np.ndarray]) -> Cells:
+        if doubt := self._spelling.doubt():
+            raise InputError(f"{self._table.path}: {doubt}")
+        return Cells(genotype, np.concatenate(kept), self.text, self._spelling.alleles)
 
     def _split(self, lines: np.ndarray, raw: bytes) -> np.ndarray:
         codes = np.empty((len(lines), len(self._is_call) - len(self.text)), np.uint16)

@@ -40,9 +40,7 @@ _MAIN_FILES = {
 
 
 def read_file(path: PathLike, not_snps: Collection[str]) -> xr.Dataset:
-    """Read a file, a store, or the PLINK files with this prefix, leaving the phenotype unset."""
-    if not is_url(path):
-        path = _main_file(Path(path).expanduser())
+    """Read a store or a `main_file`, leaving the phenotype unset."""
     if is_url(path) or Path(path).is_dir():
         return read_store(path) if store_kind(path) else read_vcz(path)
     input_path(path)
@@ -55,7 +53,11 @@ def read_file(path: PathLike, not_snps: Collection[str]) -> xr.Dataset:
     return read_snp_table(table) if has_snp_rows(table) else read_sample_table(table, not_snps)
 
 
-def _main_file(path: Path) -> Path:
+def main_file(given: PathLike) -> PathLike:
+    """Return the file of genotypes that a prefix or a companion, such as a .fam, stands for."""
+    if is_url(given):
+        return given
+    path = Path(given).expanduser()
     if path.is_file():
         main = _MAIN_FILES.get(format_suffix(path))
         return companion(path, main) if main else path

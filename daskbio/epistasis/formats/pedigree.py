@@ -67,6 +67,11 @@ def snp_keywords(
     is_known = (positions > 0) & (positions < 2**62)
     places = np.where(is_known, positions, UNKNOWN).astype(np.int64)
     ids = list(names)
+    if len(odd := np.flatnonzero(is_known & (places != positions))):
+        raise InputError(
+            f"The position of SNP {ids[odd[0]][:60]} is {positions[odd[0]]:g}. Positions must be "
+            "whole numbers of bases, with no thousands separator."
+        )
     for at in [at for at, name in enumerate(ids) if name in (".", "")]:
         ids[at] = f"{chroms[at]}:{places[at]}" if is_known[at] else f"snp{at + 1}"
     return {"variant_id": ids, "chrom": chroms, "position": places}

@@ -10,7 +10,7 @@ import xarray as xr
 
 from daskbio.core.errors import InputError, import_extra
 from daskbio.core.files import PathLike, WorkerFile, format_suffix, text_blocks
-from daskbio.core.table_layout import SPACES
+from daskbio.core.table_layout import SPACES, split_line
 from daskbio.core.tables import open_table
 from daskbio.epistasis.calls import Source, snps_per_block
 from daskbio.epistasis.dataset import MISSING_CALL, with_losses
@@ -65,8 +65,9 @@ class PgenFile(Source):
             ) as reader:
                 yield reader
         except RuntimeError as error:
+            cause = os.fsdecode(error.args[0]).strip()
             raise InputError(
-                f"{self.file.origin} is damaged, or does not match its .pvar and .psam: {error}"
+                f"{self.file.origin} is damaged, or does not match its .pvar and .psam: {cause}"
             ) from error
 
     def __dask_tokenize__(self) -> Any:
@@ -101,9 +102,13 @@ def _read_pvar(path: PathLike) -> Records:
             if line.upper().startswith("#CHROM"):
                 names = line[1:].upper().split()
             elif line.strip() and not line.startswith("#"):
-                row = dict(zip(names, line.split(), strict=False))
+                # PLINK takes any blanks, but between tabs a name may hold a space.
+                cells = split_line(line, "\t" if line.count("\t") >= len(names) - 1 else SPACES)
+                row = dict(zip(names, cells, strict=False))
                 if not {"POS", "ID", "ALT"} <= row.keys():
-                    raise InputError(f"{path}, line {number}: POS, ID and ALT are needed.")
+                    raise InputError(
+                        f"{path}, line {number}: POS, ID and ALT are needed, parted by tabs."
+                    )
                 records.add(row["CHROM"], 0, row["ID"], row.get("REF", ""), row["ALT"].split(","))
                 positions.append(row["POS"])
     if not positions:

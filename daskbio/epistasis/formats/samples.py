@@ -99,17 +99,32 @@ def _open(study: xr.Dataset, path: PathLike) -> Table:
 
 
 def _id_columns(study: xr.Dataset, table: Table, cells: list[np.ndarray]) -> tuple[int | None, int]:
-    """Return the columns of family and sample ids: by name, or else those that match best."""
-    if (individual := table.find(*SAMPLE_NAMES)) is not None:
-        return table.find(*FAMILY_NAMES), individual
+    """Return the columns of family and sample ids: IID, or else those that match best."""
+    family = table.find(*FAMILY_NAMES)
+    if (individual := table.find(INDIVIDUAL)) is not None:
+        return family, individual
 
     def matches(columns: tuple[int | None, int]) -> int:
-        family = None if columns[0] is None else cells[columns[0]]
-        keys, wanted = _matching_keys(study, family, cells[columns[1]])
+        families = None if columns[0] is None else cells[columns[0]]
+        keys, wanted = _matching_keys(study, families, cells[columns[1]])
         return len(set(keys) & set(wanted))
 
-    pair = [(0, 1)] if table.width > 2 else []
-    return max([*pair, *((None, at) for at in range(min(table.width, 3)))], key=matches)
+    if table.names is None:
+        pair = [(0, 1)] if table.width > 2 else []
+        return max([*pair, *((None, at) for at in range(min(table.width, 3)))], key=matches)
+    named = sorted({at for at in map(table.find, SAMPLE_NAMES) if at is not None})
+    columns = named or [at for at in range(min(table.width, 3)) if at != family] or [0]
+    scores = {at: matches((family, at)) for at in columns}
+    best = max(columns, key=scores.__getitem__)
+    for at in columns:
+        # Where ids are numbers, a column that counts the rows matches them too.
+        is_rival = 2 * scores[at] > max(scores[best], len(cells[at]))
+        if is_rival and (cells[at] != cells[best]).any():
+            raise InputError(
+                f"Columns {min(at, best) + 1} and {max(at, best) + 1} of {table.path} could both "
+                f"hold the sample ids. Name the right one {INDIVIDUAL}."
+            )
+    return family, best
 
 
 def _matching_keys(

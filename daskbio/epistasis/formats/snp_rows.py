@@ -17,6 +17,8 @@ from daskbio.epistasis.formats.pedigree import parse_positions, snp_keywords
 from daskbio.epistasis.formats.spellings import Counts, choose_spelling
 
 _ABOUT_ALLELES = ("(C)M", "cM", "COUNTED", "REF", "ALT", "A1", "A2", "alleles")
+_CLASS_NAMES = ("phenotype", "class", "status", "target")
+"""Among the columns, one of these shows that A1 and A2 are SNPs, and the rows samples."""
 _ABOUT_SNPS = {
     name_key(name) for name in (*SNP_NAMES, *CHROM_NAMES, *POSITION_NAMES, *_ABOUT_ALLELES)
 }
@@ -25,7 +27,7 @@ _ABOUT_SNPS = {
 def has_snp_rows(table: Table) -> bool:
     """Tell whether a table's header holds classes, or starts with a column of SNP ids."""
     names, leading = table.names or [], _leading_columns(table)
-    if leading == len(names):
+    if leading == len(names) or table.find(*_CLASS_NAMES) not in (None, 0):
         return False
     first = name_key(names[0])
     if first in _ABOUT_SNPS and (first != "id" or leading > 1):

@@ -42,11 +42,19 @@ class Spelling(ABC):
     def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Turn SNPs of indices into `words` into calls, and say which SNPs have two alleles."""
 
+    def doubt(self) -> str | None:
+        """Say what makes the words decoded so far ambiguous, if anything."""
+        return None
+
 
 class Counts(Spelling):
     """0, 1 or 2 copies of an allele."""
 
     rule = "a genotype: 0, 1, 2 or NA"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._numbers: set[str] = set()
 
     def meaning(self, word: str) -> int | None:
         """Return the call."""
@@ -58,9 +66,19 @@ class Counts(Spelling):
 
     def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Look the calls up."""
+        self._numbers.update(map(plain_number, words))
         calls = np.empty(codes.shape, np.int8)
         look_up(codes.ravel(), np.array(list(map(self.meaning, words)), np.int8), calls.ravel())
         return calls, np.ones(len(calls), bool)
+
+    def doubt(self) -> str | None:
+        """Catch the centred coding, in which -1 is a homozygote."""
+        if "-1" in self._numbers and "2" not in self._numbers:
+            return (
+                "the calls are -1, 0 and 1. If these are the three genotypes, add 1 to each; if "
+                "-1 is a missing call, write it as NA."
+            )
+        return None
 
 
 class Alleles(Spelling):
@@ -70,7 +88,7 @@ class Alleles(Spelling):
 
     def meaning(self, word: str) -> tuple[str, ...] | None:
         """Return the word's alleles; a missing one is empty."""
-        return ("" if word.upper() in ("", "0", "N", "NA", ".", "?") else word.upper(),)
+        return ("" if word.upper() in ("", "0", "-9", "N", "NA", ".", "?") else word.upper(),)
 
     def decode(self, codes: np.ndarray, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Count each SNP's rarer allele."""
@@ -100,7 +118,9 @@ class AllelePairs(Alleles):
     def __init__(self, seen: Iterable[str] = ()) -> None:
         super().__init__()
         words = set(seen)
-        self._zero_is_allele = not words.isdisjoint({"0/1", "0|1", "1|0", "01"})
+        # Beside 1 and 2, a zero is a missing allele, unless it is paired as in a VCF.
+        is_inbred = bool(words & {"1/1", "1|1"}) and words.isdisjoint({"1/2", "2/2", "1|2", "2|2"})
+        self._zero_is_allele = is_inbred or not words.isdisjoint({"0/1", "0|1", "1|0", "01"})
         self._keeps_case = {"AA", "Aa"} <= words or {"Aa", "aa"} <= words
 
     def meaning(self, word: str) -> tuple[str, ...] | None:

@@ -19,7 +19,7 @@ from daskbio.epistasis.formats.columns import (
     describes_samples,
 )
 from daskbio.epistasis.formats.pedigree import FAMILY, INDIVIDUAL, PEDIGREE_COLUMNS, plink_study
-from daskbio.epistasis.formats.spellings import Counts, Spelling, choose_spelling, is_blank
+from daskbio.epistasis.formats.spellings import Counts, Spelling, choose_spelling
 
 _RAW_NAME = re.compile(r"(.+)_([^_(]+)(?:\(/(.+)\))?")
 
@@ -47,7 +47,20 @@ def read_sample_table(table: Table, not_snps: Collection[str]) -> xr.Dataset:
         study = with_fields(from_arrays(cells.genotype, **snps), fields).assign_attrs(no_ids=True)
     else:
         study = plink_study(table.path, cells.genotype, snps, fields)
-    return with_losses(study, spelling.dropped)
+        study = study.assign_attrs(id_name=names[individual])
+    notes = _note_odd_names(snps["variant_id"]) if isinstance(spelling, Counts) else []
+    return with_losses(study, spelling.dropped, notes)
+
+
+def _note_odd_names(snps: np.ndarray) -> list[str]:
+    """Point out plain words among numbered SNPs: a covariate may be 0, 1 and 2 as well."""
+    words = [name for name in snps if not any(map(str.isdigit, name))]
+    if not 0 < 2 * len(words) < len(snps):
+        return []
+    return [
+        f"These columns were read as SNPs, though their names are unlike the rest: "
+        f"{listing(words)}. Name any that are not with --covariate-columns or --ignore-columns."
+    ]
 
 
 def _snp_columns(table: Table, names: list[str], not_snps: set[str]) -> tuple[np.ndarray, Spelling]:
@@ -64,9 +77,10 @@ def _snp_columns(table: Table, names: list[str], not_snps: set[str]) -> tuple[np
     spelling = choose_spelling(cell for at in candidates for cell in columns[at])
     words = set().union(*(columns[at] for at in candidates))
     foreign = {word for word in words if spelling.meaning(word) is None}
+    missing = {word for word in words if spelling.meaning(word) == spelling.meaning("")}
     for at in candidates:
         if not foreign.isdisjoint(columns[at]):
-            filled = [cell in foreign for cell in columns[at] if not is_blank(cell)]
+            filled = [cell in foreign for cell in columns[at] if cell not in missing]
             is_call[at] = 2 * sum(filled) <= len(filled)
     if not is_call.any():
         raise InputError(
