@@ -1,5 +1,6 @@
 """Run the benchmarks, print their tables, and optionally write them into the docs."""
 
+import compileall
 import importlib
 import os
 import re
@@ -44,6 +45,8 @@ def main(selection: tuple[str, ...], large: bool, write: bool) -> None:
     Peers are found on PATH, and real inputs under DASKBIO_DATA.
     """
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    # An installed package has its bytecode, and an editable one may not.
+    compileall.compile_dir(PAGES.parents[1] / "daskbio", quiet=1)
     for chosen in selection or AREAS:
         area, _, only = chosen.partition(".")
         module = importlib.import_module(f"benchmarks.{area}")
