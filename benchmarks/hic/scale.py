@@ -91,4 +91,4 @@ def _time_each_function(bins: int, scratch: Path) -> dict[str, float]:
 
 def scaling_job(scratch: Path) -> list:
     hic.simulate(bins=3000, reads=3_000_000, out=scratch / "chain.zarr")
-    return ["hic", "reconstruct", scratch / "chain.zarr", "--replicates", 48]
+    return ["hic", "reconstruct", scratch / "chain.zarr", "--replicates", 140]

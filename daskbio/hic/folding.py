@@ -64,12 +64,18 @@ def fold(batches: Iterable[Pixels], bins: int, notes: list[str] | None) -> Itera
     """
     buckets = _sorted_buckets(batches, bins)
     if notes is None:
-        for keys, values in buckets:
-            starts, sums = _sums(keys >> 1, values)
-            yield Pixels(*np.divmod(keys[starts] >> 1, bins), sums)
-        return
-    for pairs, values in _across_triangles(_within_triangles(buckets, notes), notes):
-        yield Pixels(*np.divmod(pairs, bins), values)
+        buckets = _added(buckets)
+    else:
+        buckets = _across_triangles(_within_triangles(buckets, notes), notes)
+    for pairs, values in buckets:
+        first, second = np.divmod(pairs, bins)
+        yield Pixels(first, second, values)
+
+
+def _added(buckets: _Buckets) -> _Buckets:
+    for keys, values in buckets:
+        starts, sums = _sums(keys >> 1, values)
+        yield keys[starts] >> 1, sums
 
 
 def _within_triangles(buckets: _Buckets, notes: list[str]) -> _Buckets:

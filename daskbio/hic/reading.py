@@ -138,8 +138,10 @@ def as_contacts(
     contacts: xr.Dataset | PathLike, region: str | None, resolution: int | None
 ) -> xr.Dataset:
     """Read a path, or check a Dataset and cut it to a region."""
-    if not isinstance(contacts, xr.Dataset):
+    if isinstance(contacts, str | os.PathLike):
         return read(contacts, region=region, resolution=resolution)
+    if not isinstance(contacts, xr.Dataset):
+        raise InputError("Contacts must be a path or a Dataset; hic.from_matrix takes arrays.")
     if missing := {"chrom", "start", "end", *PIXEL_TYPES} - set(contacts.variables):
         raise InputError(f"Contacts are needed here, but this has no {min(missing)}; see hic.read.")
     check_size(contacts.sizes["bin"])

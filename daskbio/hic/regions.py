@@ -39,7 +39,12 @@ def parse_size(text: str) -> int:
 def region_name(region: str) -> str:
     """Return the chromosome of a region of one chromosome."""
     match = _RANGE.fullmatch(region)
-    return (match[1] if match else region).strip()
+    name = (match[1] if match else region).strip()
+    if "," in name:
+        raise InputError(
+            f"The map names no chromosomes, so the region can be only one, not {name}."
+        )
+    return name
 
 
 def select_bins(bins: pd.DataFrame, region: str | None) -> np.ndarray:

@@ -71,6 +71,8 @@ def test_a_track_is_averaged_over_covered_bases(tmp_path):
     bins = pd.DataFrame({"chrom": "chr1", "start": [0, 100, 200], "end": [100, 200, 300]})
     (tmp_path / "a.bg").write_text("1\t75\t150\t5\n1\t0\t75\t1\n2\t0\t900\t9\n")
     np.testing.assert_allclose(read_track(tmp_path / "a.bg", bins), [2, 5, np.nan])
+    (tmp_path / "b.csv").write_text("Value,gc,End,Start,Chrom\n5,0.4,150,75,1\n1,0.4,75,0,1\n")
+    np.testing.assert_allclose(read_track(tmp_path / "b.csv", bins), [2, 5, np.nan])
     with pytest.raises(InputError, match="covers no bin"):
         read_track(tmp_path / "a.bg", bins.assign(chrom="chrX"))
 

@@ -136,6 +136,20 @@ def test_hicpro_joins_by_id(tmp_path, ids, listed):
     assert found["chrom"].to_numpy().tolist() == BINS["chrom"].tolist()
 
 
+def test_hicpro_bins_with_named_columns_in_any_order(tmp_path):
+    BINS.assign(id=np.arange(1, 13)).iloc[:, ::-1].to_csv(tmp_path / "bins.csv", index=False)
+    found = hic.read(write(tmp_path / "a.txt", entries(MAP, 1, 1)), bins=tmp_path / "bins.csv")
+    np.testing.assert_array_equal(dense(found), MAP)
+    assert found["start"].to_numpy().tolist() == BINS["start"].tolist()
+
+
+def test_misuse_is_named(tmp_path):
+    with pytest.raises(InputError, match="from_matrix"):
+        hic.reconstruct(MAP)
+    with pytest.raises(InputError, match="names no chromosomes"):
+        hic.read(write(tmp_path / "a.txt", entries(MAP)), region="chr1,chr2")
+
+
 @pytest.mark.parametrize("layout", ["4dn", "bare", "valid", "strands", "four"])
 def test_read_pairs(tmp_path, layout):
     rows = []

@@ -6,7 +6,7 @@ import pandas as pd
 from daskbio.core.errors import InputError, listing
 from daskbio.core.files import PathLike
 from daskbio.core.tables import open_table
-from daskbio.hic.formats.cells import whole_numbers
+from daskbio.hic.formats.cells import interval_columns, whole_numbers
 from daskbio.hic.regions import UNNAMED, chromosome_key
 
 
@@ -17,7 +17,9 @@ def read_track(path: PathLike, bins: pd.DataFrame) -> np.ndarray:
         raise InputError(f"{path} needs the columns chromosome, start, end and value.")
     rows = {chromosome_key(n): part for n, part in bins.reset_index(drop=True).groupby("chrom")}
     sums, named = np.zeros((2, len(bins))), dict[str, None]()
-    for frame in table.chunks([0], [1, 2, 3]):
+    columns = interval_columns(table, "value", "score", "E1")
+    for chunk in table.chunks(columns[:1], columns[1:]):
+        frame = chunk.set_axis(range(4), axis=1)
         for name, part in frame[np.isfinite(frame[3])].groupby(0, sort=False):
             named[name] = None
             if (own := rows.get(chromosome_key(name))) is not None:
@@ -31,7 +33,8 @@ def read_track(path: PathLike, bins: pd.DataFrame) -> np.ndarray:
                     total[own.index] += np.subtract(*below)
     if not (sums[1] > 0).any():
         hint = " Name the map's chromosome with --region." if UNNAMED in rows else ""
-        raise InputError(f"{path} covers no bin of the structure; it has {listing(named)}.{hint}")
+        has = listing(map(repr, named)) or "no values"
+        raise InputError(f"{path} covers no bin of the structure; it has {has}.{hint}")
     return sums[0] / np.where(sums[1] > 0, sums[1], np.nan)
 
 

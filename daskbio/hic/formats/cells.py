@@ -27,6 +27,14 @@ def mostly(table: Table, columns: tuple[int, ...], fits: Callable[[str], bool]) 
     return 2 * sum(all(c < len(row) and fits(row[c]) for c in columns) for row in rows) > len(rows)
 
 
+def interval_columns(table: Table, *fourth: str) -> list[int]:
+    """Return the columns of chromosome, start and end, then any fourth: by name, or as in BED."""
+    names = ("chrom", "chr", "chromosome"), ("start", "chromStart"), ("end", "chromEnd")
+    named = named_columns(table, *names) or [0, 1, 2]
+    others = named_columns(table, fourth) or range(table.width)
+    return named + [column for column in others if column not in named][:1]
+
+
 def named_columns(table: Table, *aliases: tuple[str, ...]) -> list[int] | None:
     """Return the column of each group of aliases, if the header has them all."""
     found = [column for names in aliases if (column := table.find(*names)) is not None]

@@ -10,7 +10,7 @@ import pandas as pd
 from daskbio.core.errors import InputError
 from daskbio.core.files import COMPRESSION_SUFFIXES, PathLike
 from daskbio.core.tables import Table, open_table
-from daskbio.hic.formats.cells import whole_numbers
+from daskbio.hic.formats.cells import interval_columns, whole_numbers
 from daskbio.hic.formats.source import Pixels, Request, Source, usual_size
 from daskbio.hic.formats.triplets import spool_triplets
 from daskbio.hic.spill import Spool
@@ -44,7 +44,7 @@ def read_hicpro(table: Table, request: Request) -> Source:
                 f"{bed} has no ids, and those of {table.path} could count from 0 or from 1. Add "
                 "the ids as a fourth column."
             )
-        ids = bins.index.to_numpy() + (lowest > 0)
+        ids = bins.index.to_numpy().argsort().argsort() + (lowest > 0)
     elif lowest == 0 and ids.min() == 1 and highest < ids.max():
         # Some releases of the iced package write such pairs of files.
         notes.append("The matrix counts bins from 0 and the BED file from 1; they are aligned.")
@@ -57,15 +57,15 @@ def _read_bed(path: PathLike) -> tuple[pd.DataFrame, np.ndarray | None]:
     table = open_table(path, expect=("chrom", "start"))
     if table.width < 3 or not table.layout.sample:
         raise InputError(f"{path} needs the columns chromosome, start, end and bin id.")
-    frame = table.read([0], range(1, min(table.width, 4))).reset_index(names="line")
-    frame = frame.assign(order=pd.factorize(frame[0])[0]).sort_values(["order", 1])
-    numbers = [
-        whole_numbers(table, frame.set_index("line")[c]) for c in range(1, min(table.width, 4))
-    ]
-    start, end, *ids = numbers
+    chrom, *numbers = interval_columns(table, "id", "bin", "bin_id")
+    frame = table.read([chrom], numbers)
+    if (is_blank := frame[chrom] == "").any():
+        raise table.error(is_blank.idxmax(), "the chromosome is missing.")
+    frame = frame.assign(order=pd.factorize(frame[chrom])[0]).sort_values(["order", numbers[0]])
+    start, end, *ids = (whole_numbers(table, frame[column]) for column in numbers)
     if (start[1:] == end[:-1] + 1).any() and not (start[1:] == end[:-1]).any():
         start = np.maximum(start - 1, 0)
-    bins = pd.DataFrame({"chrom": frame[0], "start": start, "end": end})
+    bins = pd.DataFrame({"chrom": frame[chrom], "start": start, "end": end})
     if bins.duplicated(["chrom", "start"]).any() or (ids and not pd.Index(ids[0]).is_unique):
         raise InputError(f"{path} lists a bin or an id twice.")
     return bins, ids[0] if ids else None
