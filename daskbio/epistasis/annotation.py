@@ -11,12 +11,13 @@ import xarray as xr
 from daskbio.core.errors import InputError, listing
 from daskbio.core.files import PathLike
 from daskbio.core.table_layout import name_key
-from daskbio.epistasis.covariates import MOST_LEVELS, encode, levels
+from daskbio.epistasis.covariates import MOST_LEVELS, categories, encode, levels
 from daskbio.epistasis.dataset import texts, with_losses, without_note
 from daskbio.epistasis.formats.columns import FAMILY_NAMES, PHENOTYPE_NAMES, SAMPLE_NAMES
 from daskbio.epistasis.formats.samples import SampleColumns, join_table, own_columns
 from daskbio.epistasis.phenotypes import MOST_CLASSES, SIDES, classify
 
+_CONTROL_NAMES = ("control", "controls", "ctrl", "healthy", "unaffected", "normal")
 _STRATUM_NAMES = ("stratum", "strata", "cluster", "population")
 _COVARIATES = "The covariates of the refit: "
 _MOST_LISTED = 30
@@ -93,6 +94,7 @@ def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -
             case=choices.case,
             control=choices.control,
         )
+        _check_direction(table, name, choices)
     except InputError as error:
         if is_asked:
             raise
@@ -108,6 +110,16 @@ def _with_phenotype(study: xr.Dataset, table: SampleColumns, choices: Choices) -
     return with_losses(without_note(study, SIDES), table.dropped, notes)
 
 
+def _check_direction(table: SampleColumns, name: str, choices: Choices) -> None:
+    """Refuse to guess where the column's name says that 1 or yes marks the controls."""
+    is_reversed = name_key(name).removeprefix("is") in _CONTROL_NAMES
+    if is_reversed and choices.case is None and choices.control is None:
+        raise InputError(
+            f"Column {name!r} of {table.origin} seems to mark the controls. Name the class of "
+            "the cases with --case."
+        )
+
+
 def _may_be_plink_coded(table: SampleColumns, name: str, choices: Choices) -> bool:
     """Rule out a separate table of 0 and 1, which is how most other programs code classes."""
     return choices.phenotype is None or any(cell[:1] == "2" for cell in table.columns[name])
@@ -119,7 +131,7 @@ def _with_strata(study: xr.Dataset, tables: list[SampleColumns], choices: Choice
     else:
         table = _holder(tables, str(choices.strata_column))
     name = _choose(table, choices.strata_column, _STRATUM_NAMES, "--strata-column", choices.strata)
-    labels = levels(table.columns[name])
+    labels = categories(table.columns[name])
     if (count := len(set(labels) - {""})) > MOST_LEVELS:
         raise InputError(
             f"Column {name!r} of {table.origin} has {count:,} strata; at most {MOST_LEVELS} are "

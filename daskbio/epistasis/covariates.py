@@ -10,7 +10,7 @@ from daskbio.epistasis.dataset import folded
 
 MOST_LEVELS = 200
 
-_PLINK_MISSING = -9.0
+_MISSING_CODES = (-9, -99, -999, -9999)
 
 
 def encode(
@@ -28,12 +28,16 @@ def encode(
         if stray := [word for word in words if word.lower() not in MISSING]:
             raise InputError(f"{where} holds numbers, but also {stray[0][:40]!r}.")
         values = _numbers(np.where([label in words for label in labels], "", labels), where)
-        is_code = values == _PLINK_MISSING
-        if plink_codes or not (values[~is_code] < 0).any():
-            values[is_code] = np.nan
+        if plink_codes:
+            values[values == _MISSING_CODES[0]] = np.nan
+        lowest = np.nanmin(values[~np.isin(values, _MISSING_CODES)], initial=0)
+        # A code that lies far below all measurements is none of them.
+        values[np.isin(values, _MISSING_CODES) & (values < 2 * lowest)] = np.nan
         if plink_codes and name_key(name) == "sex" and {1, 2} <= set(values):
             values[values == 0] = np.nan
         return {name: values}
+    labels = categories(cells)
+    sizes = Counter(labels[labels != ""])
     if len(sizes) > MOST_LEVELS:
         raise InputError(
             f"{where} has {len(sizes):,} different labels; at most {MOST_LEVELS} are allowed. "
@@ -51,6 +55,12 @@ def levels(cells: np.ndarray) -> np.ndarray:
     """Give labels that differ only in case one spelling, and make missing ones empty."""
     first: dict[str, str] = dict.fromkeys(MISSING - {"none"}, "")
     return np.array([first.setdefault(folded(cell), cell) for cell in cells], object)
+
+
+def categories(cells: np.ndarray) -> np.ndarray:
+    """Return the `levels` of a column of labels, among which -9 is missing."""
+    labels = levels(cells)
+    return np.where(labels == "-9", "", labels)
 
 
 def _numbers(cells: np.ndarray, where: str) -> np.ndarray:

@@ -33,6 +33,7 @@ def plink(file, fam):
         "a,case|b,control|007,Case|d,CONTROL",
         "who,what|a,asthma|b,control|007,asthma|d,control",
         "FID IID T2D|f a 2|f b 1|g 007 2|g d 1",
+        "ID_1 ID_2 T2D|a a 1|b b 0|007 007 1|d d 0",
         "f a 1|f b 0|g 007 1|g d 0",
         "My study||Age;Sample ID;Status|3,5;a;1,0|4;b;0,0|5;007;1,0|6;d;0,0",
         "ID,Y|A,yes|B,no|007,yes|D,no|A,yes",
@@ -60,6 +61,7 @@ def test_one_class_against_the_rest(file, options, expected):
     ("text", "options", "cause"),
     [
         ("id,y|a,0.5|b,1.7|007,3|d,2", {}, "quantitative"),
+        ("id,is_control|a,1|b,0", {}, "seems to mark the controls"),
         ("id,y|a,1|b,1|007,1|d,NA", {}, "only one class"),
         ("id,y|a,0|b,1|007,2|d,2", {}, r"2 \(2\).*--case"),
         ("id,y|a,0|b,1|007,2|d,2", {"case": 3}, "no class '3'"),
@@ -118,6 +120,21 @@ def test_a_covariate_may_share_the_name_of_the_phenotype(file, header):
     classes, smoking = file(f"{header}a,1|b,0|007,1|d,0"), file(f"{header}a,1|b,1|007,0|d,0", "c")
     study = epistasis.read(STUDY, phenotype=classes, covariates=smoking)
     assert study["covariates"].values.ravel().tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("0.1 -0.3 -9 0.2", [0.1, -0.3, np.nan, 0.2]),
+        ("20 -999 25 -9", [20, np.nan, 25, np.nan]),
+        ("-7 -9 3 -99", [-7, -9, 3, np.nan]),
+        ("M F M -9", [0, 1, 0, np.nan]),
+    ],
+)
+def test_codes_for_missing_covariates_are_not_values(file, cells, expected):
+    rows = map(",".join, zip(STUDY["sample_id"].values, cells.split(), strict=True))
+    study = epistasis.read(STUDY, covariates=file("|".join(["id,x", *rows])))
+    np.testing.assert_array_equal(study["covariates"].values.ravel(), expected)
 
 
 def test_a_misspelt_column_is_not_ignored(file):

@@ -116,6 +116,9 @@ def _id_columns(study: xr.Dataset, table: Table, cells: list[np.ndarray]) -> tup
     columns = named or [at for at in range(min(table.width, 3)) if at != family] or [0]
     scores = {at: matches((family, at)) for at in columns}
     best = max(columns, key=scores.__getitem__)
+    may_be_pair = not named and family is None and table.width > 2
+    if may_be_pair and ((cells[0] == cells[1]).all() or matches((0, 1)) > scores[best]):
+        return 0, 1
     for at in columns:
         # Where ids are numbers, a column that counts the rows matches them too.
         is_rival = 2 * scores[at] > max(scores[best], len(cells[at]))
