@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class Identifiers:
 
     def find_all(self, names: Iterable[object]) -> np.ndarray:
         """Return the position of each name, or `UNKNOWN`."""
-        return np.array([self.find(name) for name in names], np.int32)
+        return np.array(list(map(cache(self.find), names)), np.int32)
 
     def is_ambiguous(self, name: object) -> bool:
         """Tell whether a name belongs to several."""

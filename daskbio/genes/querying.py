@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -53,7 +54,9 @@ def read_term_lists(queries: TermLists | PathLike, losses: Losses) -> TermLists:
 def described_queries(model: Model, term_lists: TermLists, losses: Losses) -> Queries:
     """Build queries from terms. One named after a known disease also has that disease's genes."""
     terms = model.ontology.terms
-    lists = [_as_list(given, terms) for given in term_lists.values()]
+    split = cache(partial(_split, terms))
+    texts = ([given] if isinstance(given, str) else given for given in term_lists.values())
+    lists = [[name for text in given for name in split(str(text))] for given in texts]
     names = [name for given in lists for name in given]
     columns, rows = terms.find_all(names), np.repeat(np.arange(len(lists)), list(map(len, lists)))
     is_known = columns != UNKNOWN
@@ -102,9 +105,7 @@ def find_candidates(
     return found
 
 
-def _as_list(given: str | Sequence[str], terms: Identifiers) -> list[str]:
-    if not isinstance(given, str):
-        return [name for item in given for name in _as_list(str(item), terms)]
+def _split(terms: Identifiers, given: str) -> list[str]:
     if terms.find(given) != UNKNOWN:
         return [given]
     parts = re.split(r"[,;|\n]|(?<=\d)\s+(?=[A-Za-z]+[:_]\d)", given)

@@ -93,8 +93,8 @@ def test_links_however_written(write, text):
 
 
 def test_a_cell_may_list_diseases(write):
-    study = genes.read(write("links.csv", "gene,disease\nA,OMIM:1; OMIM:2\nNA,OMIM:3\n"))
-    assert pairs(study) == {("A", "OMIM:1"), ("A", "OMIM:2")}
+    study = genes.read(write("links.csv", "gene,disease\nA,OMIM:1; OMIM:2\nB,late_onset type_a\n"))
+    assert pairs(study) == {("A", "OMIM:1"), ("A", "OMIM:2"), ("B", "late_onset type_a")}
 
 
 @pytest.mark.parametrize(

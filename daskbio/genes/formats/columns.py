@@ -36,7 +36,8 @@ NO_NAME = ("", "-", ".", "NA", "N/A", "#N/A", "NaN", "<NA>", "NULL", "None")
 
 _NEGATION = r"(?i)^(?:not(?![a-z])|true$|yes$|1(?:[.,]0)?$)"
 _PREFIXED_ID = re.compile(r"\w+[:_]\d+")
-_ID_LIST = r"\s*\w+[:_]\w+(?:\s*[,;| ]\s*\w+[:_]\w+)+\s*"
+_LISTED_ID = r"\w+(?::\w+|_\d+)"
+_ID_LIST = rf"{_LISTED_ID}(?:[,;|\s]+{_LISTED_ID})+"
 
 
 def open_pairs(path: PathLike, expect: Collection[str]) -> Table:
