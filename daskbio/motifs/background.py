@@ -35,6 +35,11 @@ class Background(NamedTuple):
             classes = np.searchsorted(self.gc_bounds, _gc_content(text, starts, ends))
         return look_up_triples(text.codes, starts, ends, classes, tables)
 
+    def without_context(self) -> "Background":
+        """Return the letter frequencies alone, by which a window scores alike wherever it lies."""
+        chains = np.broadcast_to(self.frequencies, (1, *self.chains.shape[1:]))
+        return Background(chains, np.empty(0), np.ones(1), self.frequencies, 0)
+
     def word_probabilities(self) -> np.ndarray:
         """Return the probability of each 8-mer of DNA."""
         chains = self.chains.astype(np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from daskbio.motifs.kernels.layout import erase
-from daskbio.motifs.kernels.repeats import erase_copies, erase_tandem_repeats
+from daskbio.motifs.kernels.repeats import SHORT_PIECE, erase_copies, erase_tandem_repeats
 from daskbio.motifs.settings import Settings
 from daskbio.motifs.text import Text
 
@@ -27,11 +27,12 @@ def without_duplicates(text: Text, strands: int) -> Text:
 
 
 def without_repeats(text: Text, settings: Settings) -> Text:
-    """Erase near-duplicate pieces and, in DNA, tandem repeats and later copies of any stretch."""
+    """Erase near-duplicates and overlaps and, in DNA, tandem repeats and later copies."""
     result, unknown = text.copy(), text.alphabet.unknown
     erases_parts = text.alphabet.is_nucleic and not settings.keep_repeats
     least = max(_LEAST_COPY, settings.max_width + _BEYOND_MOTIF) if erases_parts else 2**31
-    seen = np.zeros(1 << max(12, (len(text.codes) // 8).bit_length()), np.int64)
+    anchors = len(text.codes) // 8 + int(text.lengths[text.lengths <= SHORT_PIECE].sum())
+    seen = np.zeros(1 << max(12, anchors.bit_length()), np.int64)
     pieces = text.starts, text.ends, unknown, settings.strands == 2
     erase_copies(text.codes, result.codes, *pieces, least, text.lengths.max(initial=0), seen)
     if erases_parts:

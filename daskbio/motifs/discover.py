@@ -226,8 +226,8 @@ def _fitted_to(source: Source, settings: Settings, *, is_width_free: bool) -> Se
     least = max(SHORTEST, min(settings.min_width, longest)) if is_width_free else settings.min_width
     if longest < least:
         raise InputError(
-            f"Every sequence is shorter than the motif: the longest has {longest} letters, and "
-            f"the least width is {least}."
+            f"Every sequence is shorter than the motif: the greatest length is {longest}, and "
+            f"the least width {least}." + " For summits, give --around-summit." * (longest == 1)
         )
     return replace(settings, min_width=least)
 

@@ -18,7 +18,7 @@ from daskbio.motifs.source import LONGEST_UNSPLIT, Cutting, Source
 _CONVINCING_EVIDENCE = 7.0
 """Stands in for the test when there is none."""
 _FEWEST_SEQUENCES, _PIECES_OF_FEW, _SHORTEST_PIECE = 3, 50, 100
-_NOTABLE_GC_DIFFERENCE = 0.03
+_NOTABLE_GC_DIFFERENCE, _FEW_CONTROLS = 0.03, 0.1
 
 
 def discover_greedily(source: Source, control: Source | None, settings: Settings) -> Discovery:
@@ -34,8 +34,10 @@ def discover_greedily(source: Source, control: Source | None, settings: Settings
     if source.lengths.max() > cutting.longest:
         motifs = [motif._replace(model=ANR) for motif in motifs]
     is_sampled = source.offsets[-1] > settings.search_letters
-    if motifs and (is_sampled or (is_large(sample.text) and settings.significance)):
-        motifs = refit(source, cutting, motifs, tested.background, settings)
+    # A chance pattern would drift in the refit, to nothing or to a pattern that was set aside.
+    sure = sum(not _is_doubtful(tested, row, settings) for row in rows)
+    if sure and (is_sampled or (is_large(sample.text) and settings.significance)):
+        motifs[:sure] = refit(source, cutting, motifs[:sure], tested.background, settings)
     sites = concatenate([])
     if motifs:
         sites = list_sites(source, motifs, tested.background, settings.strands)
@@ -86,15 +88,18 @@ def _reported(tested: Tested, settings: Settings) -> list[int]:
     """Choose and order the findings: repeats take only the places that motifs do not earn."""
 
     def rank(row: int) -> tuple[bool, bool, float, float]:
-        finding, log_p = tested.findings[row], tested.log_ps[row]
-        if settings.significance:
-            is_doubtful = log_p >= math.log(settings.alpha)
-        else:
-            is_doubtful, log_p = finding.merit < _CONVINCING_EVIDENCE, 0.0
+        finding, log_p = tested.findings[row], tested.log_ps[row] if settings.significance else 0
+        is_doubtful = _is_doubtful(tested, row, settings)
         return is_doubtful, finding.kind != Kind.MOTIF, log_p, -finding.merit
 
     rows = [row for row, finding in enumerate(tested.findings) if finding.kind in REPORTABLE]
     return sorted(rows, key=rank)[: settings.motifs]
+
+
+def _is_doubtful(tested: Tested, row: int, settings: Settings) -> bool:
+    if settings.significance:
+        return tested.log_ps[row] >= math.log(settings.alpha)
+    return tested.findings[row].merit < _CONVINCING_EVIDENCE
 
 
 def _notes_on_findings(aside: list[Finding], source: Source) -> list[str]:
@@ -112,12 +117,18 @@ def _notes_on_findings(aside: list[Finding], source: Source) -> list[str]:
 
 
 def _notes_on_controls(source: Source, control: Source | None) -> list[str]:
-    if control is None or not source.alphabet.is_nucleic:
+    if control is None:
         return []
+    notes = []
+    if control.offsets[-1] < _FEW_CONTROLS * source.offsets[-1]:
+        notes.append(
+            f"The controls have only {control.offsets[-1]:,} letters, which may be too few to "
+            "show that a motif is rarer in them. Give more, or none."
+        )
     own, other = (sum(s.composition[1:3]) / sum(s.composition) for s in (source, control))
-    if abs(own - other) < _NOTABLE_GC_DIFFERENCE:
-        return []
-    return [
-        f"The input is {own:.0%} GC and the controls {other:.0%}, which alone can make a motif "
-        "significant. Use controls of matching composition, or none."
-    ]
+    if source.alphabet.is_nucleic and abs(own - other) >= _NOTABLE_GC_DIFFERENCE:
+        notes.append(
+            f"The input is {own:.0%} GC and the controls {other:.0%}, so a motif of both can seem "
+            "more frequent in one. Use controls of matching composition, or none."
+        )
+    return notes

@@ -43,14 +43,17 @@ def discover_with_pkge(source: Source, settings: Settings, paper: PkgeSettings) 
     text = sample.text
     if not len(whole_windows(text, paper.width)):
         raise InputError(f"No sequence has {paper.width} known letters in a row outside repeats.")
-    if len(text.codes) <= BLOCK_WINDOWS:
+    is_one_task = len(text.codes) <= BLOCK_WINDOWS
+    if is_one_task:
         (fit,) = collect_tasks(fit_mixture, [(text, settings.motifs, paper)], step="fit")
     else:
         fit = fit_mixture(text, settings.motifs, paper)
     log_ps = [math.nan] * len(fit.gains)
     if settings.significance and fit.gains:
         merits = np.minimum.accumulate(fit.gains).tolist()
-        log_ps = log_p_values(merits, _null_gain, text, paper, settings.seed, settings=settings)
+        log_ps = log_p_values(
+            merits, _null_gain, text, paper, settings.seed, settings=settings, as_tasks=is_one_task
+        )
     parts = source.fold(
         _sites_of_block, source.alphabet, fit.mixture, combine=iadd, initial=[], step="sites"
     )
@@ -77,7 +80,7 @@ def discover_with_pkge(source: Source, settings: Settings, paper: PkgeSettings) 
 
 def _null_gain(number: int, text: Text, paper: PkgeSettings, seed: int) -> float:
     shuffled = text.shuffled(generator(seed, "shuffle", number))
-    return max(fit_mixture(shuffled, 1, paper).gains, default=0.0)
+    return max(fit_mixture(shuffled, 1, paper, f"shuffle {number}").gains, default=0.0)
 
 
 def _sites_of_block(

@@ -70,13 +70,17 @@ def whole_windows(text: Text, width: int) -> np.ndarray:
     return starts[are_known(text.codes, starts, width, text.alphabet.unknown)]
 
 
-def fit_mixture(text: Text, motifs: int, settings: PkgeSettings) -> Fit:
-    """Add components one by one, while they raise the likelihood and candidates are left."""
-    return _Learner(text, settings).fit(motifs)
+def fit_mixture(text: Text, motifs: int, settings: PkgeSettings, name: str = "input") -> Fit:
+    """Add components one by one, while they raise the likelihood and candidates are left.
+
+    `name` tells the fit's checkpoints from those of others in the same call.
+    """
+    return _Learner(text, settings, name).fit(motifs)
 
 
 class _Learner:
-    def __init__(self, text: Text, settings: PkgeSettings) -> None:
+    def __init__(self, text: Text, settings: PkgeSettings, name: str) -> None:
+        self.name = name
         self.text, self.settings, self.letters = text, settings, text.alphabet.unknown
         self.starts = whole_windows(text, settings.width)
         cuts = range(BLOCK_WINDOWS, len(self.starts), BLOCK_WINDOWS)
@@ -137,7 +141,7 @@ class _Learner:
             *(self.codes, mixture, self.consensuses[leaves], by_matches, at),
             combine=add,
             initial=np.zeros((len(leaves), 3)),
-            step=("candidates", len(mixture.weights)),
+            step=(self.name, "candidates", len(mixture.weights)),
             label="Scoring candidates",
         )
         scores, slopes, squares = sums.T
@@ -153,8 +157,8 @@ class _Learner:
 
     def _climb(self, mixture: Mixture, *, is_partial: bool) -> tuple[Mixture, list[float], bool]:
         """Run EM, and return the mixture, its likelihood after each step, and if it converged."""
-        checkpoint, settings = Checkpoint("em", len(mixture.weights), is_partial), self.settings
-        state = checkpoint.load()
+        checkpoint = Checkpoint(self.name, "em", len(mixture.weights), is_partial)
+        state, settings = checkpoint.load(), self.settings
         if state is None:
             counts, likelihood = self._expect(mixture)
             state = mixture, counts, [likelihood], False

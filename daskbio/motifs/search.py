@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbio.motifs.background import Background
+from daskbio.motifs.background import Background, fit_background
 from daskbio.motifs.corpus import Corpus
 from daskbio.motifs.em import Motif, candidate_windows, erase_sites, expect
 from daskbio.motifs.enrichment import log_p_of_enrichment
@@ -42,7 +42,7 @@ class Kind:
     SIMPLE_REPEAT = "simple repeat"
     LONG_REPEAT = "long repeat"
     ECHO = "part of an earlier motif"
-    IN_CONTROLS = "as frequent in the controls"
+    IN_CONTROLS = "not clearly rarer in the controls"
 
 
 REPORTABLE = (Kind.MOTIF, Kind.SIMPLE_REPEAT, Kind.LONG_REPEAT)
@@ -55,16 +55,28 @@ class Finding(NamedTuple):
     kind: str
     merit: float
 
-    @property
-    def margin(self) -> int:
-        """Letters to erase on both sides of its sites."""
-        return _REPEAT_MARGIN if self.kind == Kind.LONG_REPEAT else 0
+    def erase(self, corpus: Corpus, control: Corpus | None) -> None:
+        """Erase its sites, and the surroundings of a long repeat's."""
+        margin = _REPEAT_MARGIN if self.kind == Kind.LONG_REPEAT else 0
+        # One site for each sequence would erase more of short ones, and leave the others enriched.
+        motif = self.motif if control is None else self.motif._replace(model=ANR)
+        for part in filter(None, (corpus, control)):
+            erase_sites(part, motif, margin)
 
 
 def search(
-    text: Text, control: Text | None, background: Background, settings: Settings
+    text: Text,
+    control: Text | None,
+    background: Background,
+    settings: Settings,
+    *,
+    refits_background: bool = False,
 ) -> list[Finding]:
-    """Return the motifs in the order found, with whatever was set aside on the way."""
+    """Return the motifs in the order found, with whatever was set aside on the way.
+
+    Erasing sites changes the composition of what is left, which then passes for evidence unless
+    the background is refitted.
+    """
     if text.known().max(initial=0) < settings.min_width:
         return []
     state = _Search(text, control, background, settings)
@@ -85,7 +97,11 @@ def search(
         if sum(found.kind == Kind.MOTIF for found in findings) == settings.motifs:
             break
         for each in filter(None, (state, preview)):
-            each.erase(findings[-1])
+            findings[-1].erase(each.corpus, each.control)
+        if state.corpus.known.max() < settings.min_width:
+            break
+        if refits_background:
+            state.use(fit_background(state.text, settings.strands, background.order))
     return findings
 
 
@@ -94,10 +110,15 @@ class _Search:
         self, text: Text, control: Text | None, background: Background, settings: Settings
     ) -> None:
         self.settings, self.is_dna = settings, text.alphabet.is_nucleic
-        self.corpus = Corpus(text.copy(), settings.strands, background)
-        self.control = control and Corpus(control.copy(), settings.strands, background)
+        self.text, self.control_text = text.copy(), control and control.copy()
+        self.is_small = text.known().sum() <= _SMALL_SET
+        self.use(background)
+
+    def use(self, background: Background) -> None:
+        settings, text = self.settings, self.text
+        self.corpus = Corpus(text, settings.strands, background)
+        self.control = self.control_text and Corpus(self.control_text, settings.strands, background)
         self.refiner = Refiner(self.corpus, Prior(background.frequencies), settings)
-        self.is_small = self.corpus.known.sum() <= _SMALL_SET
         self.words = WordSeeds(self.corpus, background, self.control) if self.is_dna else None
         self.substrings = None
         if self.is_small or not self.is_dna or np.median(text.lengths) < 8:
@@ -117,10 +138,6 @@ class _Search:
     def judge(self, motif: Motif, earlier: list[Finding]) -> Finding:
         merit = self._merit(motif)
         return Finding(motif, self._kind(motif, merit, earlier), merit)
-
-    def erase(self, finding: Finding) -> None:
-        for corpus in filter(None, (self.corpus, self.control)):
-            erase_sites(corpus, finding.motif, finding.margin)
 
     def _finalists(self) -> list[Motif]:
         """Climb briefly from every seed, and keep the best few that differ."""
@@ -164,7 +181,8 @@ class _Search:
         return min(motif.evidence, _MOST_MERIT_PER_SITE * sites)
 
     def _kind(self, motif: Motif, merit: float, earlier: list[Finding]) -> str:
-        matrices = [found.motif.matrix for found in earlier if found.kind == Kind.MOTIF]
+        wholes = Kind.MOTIF, Kind.IN_CONTROLS
+        matrices = [found.motif.matrix for found in earlier if found.kind in wholes]
         if self.is_dna and any(is_part_of(motif.matrix, m, self.corpus.strands) for m in matrices):
             return Kind.ECHO
         if self.control and motif.evidence > _CLEAR_EVIDENCE and merit < _CLEAR_ENRICHMENT:

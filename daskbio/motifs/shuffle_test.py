@@ -22,14 +22,25 @@ _LOWEST = -30.0
 
 
 def log_p_values(
-    merits: Sequence[float], null_merit: Callable[..., float], *common: Any, settings: Settings
+    merits: Sequence[float],
+    null_merit: Callable[..., float],
+    *common: Any,
+    settings: Settings,
+    step: str = "shuffles",
+    as_tasks: bool = True,
 ) -> list[float]:
-    """Rank each merit among ``null_merit(draw, *common)``, the best of a randomised search."""
-    checkpoint = Checkpoint("shuffles")
+    """Rank each merit among ``null_merit(draw, *common)``, the best of a randomised search.
+
+    Each search is one task, unless it is long enough to spread and save its own work.
+    """
+    checkpoint = Checkpoint(step)
     nulls: list[float] = checkpoint.load() or []
     if not _are_settled(merits, nulls, settings):
         draws = range(len(nulls), settings.shuffles)
-        with closing(map_tasks(null_merit, draws, *common, label="Testing")) as results:  # type: ignore[type-var]
+        results: Any = (null_merit(draw, *common) for draw in draws)
+        if as_tasks:
+            results = map_tasks(null_merit, draws, *common, label="Testing")
+        with closing(results):
             for merit in results:
                 nulls.append(max(float(merit), _LOWEST))
                 checkpoint.save(nulls)

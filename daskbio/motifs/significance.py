@@ -10,7 +10,6 @@ from daskbio.core.seeds import generator
 from daskbio.core.tasks import collect_tasks
 from daskbio.motifs.background import Background, fit_background
 from daskbio.motifs.corpus import Corpus
-from daskbio.motifs.em import erase_sites
 from daskbio.motifs.enrichment import log_p_of_enrichment
 from daskbio.motifs.search import REPORTABLE, Finding, Kind, search
 from daskbio.motifs.settings import Settings
@@ -40,7 +39,9 @@ def is_large(text: Text) -> bool:
 def search_and_test(text: Text, control: Text | None, settings: Settings) -> Tested:
     """Find motifs, with p-values that allow for the search and for the number of motifs."""
     holds_out = is_large(text) and settings.significance
-    if control is not None and not is_large(text):
+    if control is not None and len(text.starts) and not is_large(text):
+        # Exchanges are fair only between pieces of like length.
+        control = control.cut(round(control.lengths.mean() / text.lengths.mean()))
         order = generator(settings.seed, "controls").permutation(len(control.starts))
         control = control.take(order).first(_CONTROLS_PER_LETTER * text.lengths.sum())
     task = _search_with_held_out if holds_out else _search_untested
@@ -48,17 +49,30 @@ def search_and_test(text: Text, control: Text | None, settings: Settings) -> Tes
     if holds_out or not settings.significance:
         return tested
     rows = [row for row, finding in enumerate(tested.findings) if finding.kind in REPORTABLE]
-    merits, ceiling = [], math.inf
-    for row in rows:
-        # No motif counts for more than those before it, so that all together err as seldom as one.
-        merits.append(min(tested.findings[row].merit, ceiling))
-        if tested.findings[row].kind == Kind.MOTIF:
-            ceiling = merits[-1]
-    log_ps = np.array(tested.log_ps)
+    findings, log_ps = [tested.findings[row] for row in rows], np.array(tested.log_ps)
     if rows:
-        log_ps[rows] = log_p_values(merits, _null_merit, text, control, settings, settings=settings)
-    test = "shuffled sequences" if control is None else "exchanges of sequences with the controls"
-    return tested._replace(log_ps=log_ps.tolist(), test=f"the same search on {test}")
+        log_ps[rows] = _against_searches(findings, text, control, settings)
+    if rows and control is not None:
+        # Controls of another composition would make any pattern look enriched.
+        alone = [finding._replace(merit=finding.motif.evidence) for finding in findings]
+        log_ps[rows] = np.maximum(log_ps[rows], _against_searches(alone, text, None, settings))
+    test = "the same search on shuffled sequences" + " and on exchanges with the controls" * bool(
+        control
+    )
+    return tested._replace(log_ps=log_ps.tolist(), test=test)
+
+
+def _against_searches(
+    findings: list[Finding], text: Text, control: Text | None, settings: Settings
+) -> list[float]:
+    merits, ceiling = [], math.inf
+    for finding in findings:
+        # No motif counts for more than those before it, so that all together err as seldom as one.
+        merits.append(min(finding.merit, ceiling))
+        if finding.kind == Kind.MOTIF:
+            ceiling = merits[-1]
+    step = "shuffles" if control is None else "exchanges"
+    return log_p_values(merits, _null_merit, text, control, settings, settings=settings, step=step)
 
 
 def _search_untested(text: Text, control: Text | None, settings: Settings) -> Tested:
@@ -66,7 +80,7 @@ def _search_untested(text: Text, control: Text | None, settings: Settings) -> Te
     if len(text.starts) >= _LARGE_PIECES:
         # Substring seeds and dyads read the first pieces, which must stand for all.
         text = text.take(generator(settings.seed, "order").permutation(len(text.starts)))
-    findings = search(text, control, background, settings)
+    findings = search(text, control, background, settings, refits_background=not is_large(text))
     return Tested(findings, [math.nan] * len(findings), background, "")
 
 
@@ -75,11 +89,17 @@ def _null_merit(draw: int, text: Text, control: Text | None, settings: Settings)
     if control is None:
         text = text.shuffled(random)
     else:
-        pooled = join([text, control])
-        own, others = np.split(random.permutation(len(pooled.starts)), [len(text.starts)])
-        text, control = pooled.take(own), pooled.take(others)
+        text, control = _exchanged(text, control, random)
     findings = _search_untested(text, control, replace(settings, motifs=1)).findings
     return max((found.merit for found in findings if found.kind in REPORTABLE), default=-math.inf)
+
+
+def _exchanged(text: Text, control: Text, random: np.random.Generator) -> tuple[Text, Text]:
+    """Deal the pooled pieces anew, so that each side keeps about its number of letters."""
+    pooled = join([text, control])
+    rows = random.permutation(len(pooled.starts))
+    count = np.abs(np.cumsum(pooled.lengths[rows[:-1]]) - text.lengths.sum()).argmin() + 1
+    return pooled.take(rows[:count]), pooled.take(rows[count:])
 
 
 def _search_with_held_out(text: Text, control: Text | None, settings: Settings) -> Tested:
@@ -88,21 +108,22 @@ def _search_with_held_out(text: Text, control: Text | None, settings: Settings) 
     training_control, held_out_control = _split(control, random) if control else (None, None)
     background = fit_background(training, settings.strands, settings.order)
     findings = search(training, training_control, background, settings)
-    corpus = Corpus(held_out, settings.strands, background)
-    given = held_out_control and Corpus(held_out_control, settings.strands, background)
     copies = int(np.clip(_CONTROL_LETTERS // len(held_out.codes), _FEWEST_COPIES, _MOST_COPIES))
     tests, log_ps = sum(finding.kind in REPORTABLE for finding in findings), []
+    strands, plain = settings.strands, background.without_context()
     for finding in findings:
         log_ps.append(math.nan)
+        # Made anew, since the shuffles are scored by the composition that erasing has left.
+        corpus, matrix = Corpus(held_out, strands, background), finding.motif.matrix
         if finding.kind in REPORTABLE:
-            # Shuffled anew, since erasing sites changes the composition of what is left.
-            shuffles = [corpus.text.shuffled(random) for _ in range(0 if given else copies)]
-            against = given or Corpus(join(shuffles), settings.strands, background)
-            log_p = log_p_of_enrichment(finding.motif.matrix, corpus, against)
+            shuffles = join([held_out.shuffled(random) for _ in range(copies)])
+            log_p = log_p_of_enrichment(matrix, corpus, Corpus(shuffles, strands, background))
+            if held_out_control:
+                sides = (Corpus(side, strands, plain) for side in (held_out, held_out_control))
+                log_p = max(log_p, log_p_of_enrichment(matrix, *sides))
             log_ps[-1] = min(0.0, log_p + math.log(tests))
-        for part in filter(None, (corpus, given)):
-            erase_sites(part, finding.motif, finding.margin)
-    test = f"held-out sequences against {'held-out controls' if given else 'their shuffles'}"
+        finding.erase(corpus, held_out_control and Corpus(held_out_control, strands, background))
+    test = "held-out sequences against their shuffles" + " and held-out controls" * bool(control)
     return Tested(findings, log_ps, background, test)
 
 

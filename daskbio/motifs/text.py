@@ -47,6 +47,11 @@ class Text(NamedTuple):
         count = int(np.searchsorted(np.cumsum(self.lengths), letters, side="right"))
         return self if count == len(self.starts) else self.take(np.arange(max(count, 1)))
 
+    def cut(self, parts: int) -> "Text":
+        """Cut every piece into this many."""
+        starts, ends = divide(self.starts, self.ends, np.full(len(self.starts), parts))
+        return self._replace(starts=starts, ends=ends).take(np.flatnonzero(ends > starts))
+
     def segments(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the starts and ends of stretches of about 100 bases; proteins stay whole."""
         if not self.alphabet.is_nucleic:

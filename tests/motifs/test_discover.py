@@ -120,8 +120,59 @@ def test_sets_without_a_motif_are_seldom_significant(count, options):
     assert sum(bool(discover(each, shuffles=39)["significant"].any()) for each in inputs) <= 2
 
 
+@pytest.mark.parametrize(
+    ("own", "other", "options"),
+    [
+        ((4000, 50), (2000, 140), {}),
+        ((8000, 20), (3000, 100), {}),
+        ((3000, 40), (600, 500), {"alphabet": "protein"}),
+        ((40, 30), (30, 140), {}),
+    ],
+)
+def test_controls_of_another_length_do_not_fake_significance(own, other, options):
+    for seed in range(3):
+        data = motifs.simulate(*own, motifs=0, seed=seed, **options)
+        control = motifs.simulate(*other, motifs=0, seed=seed + 10, **options)
+        assert not discover(data, control=control, motifs=1)["significant"].any()
+
+
+@pytest.mark.parametrize(("own", "other"), [(1000, 60), (30, 140)])
+def test_a_motif_as_dense_in_controls_of_another_length_is_not_significant(own, other):
+    def pieces(length, seed):
+        whole = "".join(simulated(3000, motifs=OTHER, conservation=0.97, seed=seed))
+        return [whole[start : start + length] for start in range(0, len(whole), length)]
+
+    result = discover(pieces(own, 0), control=sequences.from_strings(pieces(other, 1)))
+    assert not result["significant"].any()
+
+
+def test_chance_patterns_do_not_drift_to_a_motif_that_was_set_aside():
+    data = motifs.simulate(1500, motifs=OTHER, conservation=0.98, occupancy=0.6)
+    result = discover(data, control=data)
+    assert any("not clearly rarer" in note for note in result.attrs["notes"])
+    assert all(likeness(result, OTHER, row) < 0.8 for row in range(result.sizes["motif"]))
+
+
+def test_too_few_controls_are_named():
+    result = discover(motifs.simulate(1500), control=motifs.simulate(2, 20, motifs=0), motifs=1)
+    assert any("controls have only 40 letters" in note for note in result.attrs["notes"])
+
+
+@pytest.mark.parametrize("count", [300, 3000])
+def test_what_erasing_a_motif_leaves_is_no_second_motif(count):
+    truth = motifs.simulate(count, 60, motifs="TTATTTATAATA", occupancy=0.9, copies=2)
+    assert discover(truth, motifs=2)["significant"].sum() == 1
+
+
+def test_sequences_that_are_all_site():
+    random = np.random.default_rng(0)
+    result = discover([mutated("TACTGTATATCGATACAGTA", 0.2, random) for _ in range(30)])
+    assert result["significant"].item() and result["sites"].item() == 30
+
+
 def test_duplicates_do_not_fake_significance():
     random, few = np.random.default_rng(0), simulated(10, 200, motifs=0)
+    proteins = simulated(5, 250, motifs=0, alphabet="protein")
     for copies in (
         few * 20,
         few + [reverse_complement(string) for string in few],
@@ -130,6 +181,8 @@ def test_duplicates_do_not_fake_significance():
         simulated(1200, motifs=0) * 3,
         simulated(30, 14, motifs=0) * 10,
         simulated(8, 120, motifs=0, alphabet="protein") * 5,
+        [s[shift : shift + 30] for s in simulated(40, 45, motifs=0) for shift in (0, 5, 9, 14)],
+        [*proteins, proteins[0][:120] + proteins[0][140:], proteins[0][:60] + proteins[0][90:]],
     ):
         assert not discover(copies)["significant"].any()
 

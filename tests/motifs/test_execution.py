@@ -24,11 +24,13 @@ def stored(data, path, chunk):
 
 
 def analyses(large):
-    medium = sequences.from_strings(sequences.to_strings(motifs.simulate(1500)))
-    pkge = {"method": "pkge", "motifs": 1, "iterations": 5, "significance": False}
+    medium = sequences.from_strings(
+        sequences.to_strings(motifs.simulate(1400, conservation=1, occupancy=1))
+    )
+    pkge = {"method": "pkge", "motifs": 1, "iterations": 2, "shuffles": 19}
     return {
         "held out": lambda **run: motifs.discover(large, search_letters=300_000, **run),
-        "shuffles": lambda **run: motifs.discover(SMALL, **run),
+        "shuffles": lambda **run: motifs.discover(SMALL, motifs=2, shuffles=19, **run),
         "pkge": lambda **run: motifs.discover(SMALL, method="pkge", motifs=1, shuffles=19, **run),
         "pkge in blocks": lambda **run: motifs.discover(medium, **pkge, **run),
         "scan": lambda **run: motifs.scan(SMALL, large, **run),
@@ -61,7 +63,7 @@ def test_stored_chunks_change_nothing(large, cluster, tmp_path):
         ("held out", 12),
         ("held out", 16),
         ("shuffles", 9),
-        ("pkge in blocks", 10),
+        ("pkge in blocks", 40),
         ("scan", 6),
         ("compare", 1),
     ],

@@ -190,3 +190,12 @@ def test_names_give_coordinates_only_if_their_length_agrees():
     chroms, starts, _, strands = in_genome(sites)
     assert chroms.tolist() == ["chr2", "chr2", "chr2", "chr2:100-300", "gene"]
     assert starts.tolist() == [105, 105, 135, 5, 5] and "".join(strands) == "++-++"
+
+
+def test_the_summits_of_a_macs_table_are_used(tmp_path):
+    (tmp_path / "genome.fa").write_text(">chr1\n" + "A" * 18 + "CGT" + "A" * 80)
+    (tmp_path / "peaks.xls").write_text(
+        "# MACS\n\nchr\tstart\tend\tlength\tabs_summit\tpileup\nchr1\t1\t100\t100\t20\t5\n"
+    )
+    peaks = motifs.read(tmp_path / "peaks.xls", genome=tmp_path / "genome.fa", around_summit=3)
+    assert sequences.to_strings(peaks) == ["CGT"]

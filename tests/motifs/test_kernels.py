@@ -12,7 +12,7 @@ from scipy import stats
 from daskbio.motifs.background import fit_background
 from daskbio.motifs.cleaning import without_duplicates, without_repeats
 from daskbio.motifs.corpus import Corpus
-from daskbio.motifs.enrichment import log_binomial_tail
+from daskbio.motifs.enrichment import log_binomial_tail, log_p_of_enrichment
 from daskbio.motifs.kernels import em, substrings, words
 from daskbio.motifs.kernels.evidence import best_run
 from daskbio.motifs.priors import BLOSUM62, Prior
@@ -163,15 +163,27 @@ def test_shuffles_are_uniform():
 def test_cleaning_erases_later_copies_and_tandem_repeats_only():
     first, second, third, fourth = simulated(4, 200, motifs=0)
     copy = reverse_complement(mutated(first[:150], 0.05, np.random.default_rng(0)))
-    strings = [first, second + copy, third + "CA" * 15, fourth + first[:30]]
+    strings = [first, second + copy, third + "CA" * 15, fourth + first[50:80]]
     cleaned = strings_of(without_repeats(text_of(strings), Settings()))
     assert (cleaned[0], cleaned[3]) == (strings[0], strings[3])
     assert "N" not in cleaned[1][:190] + cleaned[2][:190]
     assert cleaned[1].count("N") >= 140
     assert cleaned[2].endswith("N" * 30)
+    reads = strings_of(without_repeats(text_of([first[:30], first[12:42]]), Settings()))
+    assert reads == [first[:30], "N" * 18 + first[30:42]]
     twice = text_of(["AACCGT", "ACGGTT", "AACCGT"])
     assert strings_of(without_duplicates(twice, 2)) == ["AACCGT", "NNNNNN", "NNNNNN"]
     assert strings_of(without_duplicates(twice, 1)) == ["AACCGT", "ACGGTT", "NNNNNN"]
+
+
+@pytest.mark.parametrize(("length", "gap"), [(65, ""), (135, ""), (44, "N")])
+def test_enrichment_allows_for_the_lengths_and_unknown_letters_of_controls(length, gap):
+    matrix = np.where(np.eye(4)[[0, 1, 1, 3, 2, 0, 3, 1]], 0.55, 0.15)
+    own = text_of(simulated(20_000, 45, motifs=0))
+    other = text_of([s[:20] + gap + s[20:] for s in simulated(20_000, length, motifs=0, seed=1)])
+    background = fit_background(own, 2).without_context()
+    sides = (Corpus(text, 2, background) for text in (own, other))
+    assert log_p_of_enrichment(matrix, *sides) > math.log(0.05)
 
 
 def test_binomial_tail_matches_scipy():

@@ -69,7 +69,7 @@ def test_likelihood_never_falls_and_is_the_mixtures(seed):
 def test_leaves_with_a_window_near_a_certain_site_are_retired():
     strings = simulated(12, motifs=PLANTED[0], alphabet="protein", occupancy=1, conservation=1)
     text = text_of(strings, PROTEIN)
-    learner = _Learner(text, PkgeSettings(neighbourhood=3))
+    learner = _Learner(text, PkgeSettings(neighbourhood=3), "input")
     mixture = learner.fit(1).mixture
     joint = mixture.joint(text.codes, learner.starts)
     sites = learner.starts[joint[:, 1] > 0.9 * joint.sum(axis=1)]

@@ -66,11 +66,10 @@ def read_regions(path: PathLike, around_summit: int | None) -> Regions:
     )
     centres = (starts + ends) // 2
     if around_summit is not None:
-        if (table.width == _SUMMIT_COLUMN + 1 and not table.names) or table.find("peak"):
-            offsets = _positions(table, frame[_column(table, _SUMMIT_COLUMN, "peak")])
-            if (wrong := offsets > ends - starts).any():
-                raise table.error(frame.index[wrong][0], "the summit lies outside the peak.")
-            centres = np.where(offsets >= 0, starts + offsets, centres)
+        summits = _summits(table, frame, starts)
+        if (wrong := summits > ends).any():
+            raise table.error(frame.index[wrong][0], "the summit lies outside the peak.")
+        centres = np.where(summits >= 0, summits, centres)
         starts = centres - around_summit // 2
         starts, ends = np.maximum(starts, 0), starts + around_summit
     chroms = frame[chrom].to_numpy(object)
@@ -107,6 +106,17 @@ def _place(name: str, length: int) -> tuple[str, int, bool]:
         if origin >= 0 and int(found[2]) - origin in (0, 1):
             return found[1], origin, found[4] == "-"
     return "_".join(name.split()) or ".", 0, False
+
+
+def _summits(table: Table, frame: pd.DataFrame, starts: np.ndarray) -> np.ndarray:
+    """Return the position of each summit, or -1 where none is given."""
+    if (column := table.find("abs_summit")) is not None:
+        # The tables of MACS count from 1.
+        return _positions(table, frame[column]) - 1
+    if (table.width == _SUMMIT_COLUMN + 1 and not table.names) or table.find("peak"):
+        offsets = _positions(table, frame[_column(table, _SUMMIT_COLUMN, "peak")])
+        return np.where(offsets >= 0, starts + offsets, -1)
+    return np.full(len(starts), -1)
 
 
 def _column(table: Table, usual: int, *aliases: str) -> int:
