@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, eye_array, hstack
 
 from daskbio.core.seeds import generator
 from daskbio.genes import features, matrices
-from daskbio.genes.products import best_of_rows, dense_product
+from daskbio.genes.products import best_of_rows, dense_product, sparse_product
 from daskbio.genes.study import Study
 
 NEW = -1
@@ -152,13 +152,13 @@ class Knowledge:
         return Seeds(
             cosines,
             matrices.rows_to_sum_one(queries.known),
-            matrices.rows_to_sum_one(similar) @ self.shares,
-            closest @ self.shares,
+            sparse_product(matrices.rows_to_sum_one(similar), self.shares),
+            sparse_product(closest, self.shares),
             self._sharing_genes(queries),
         )
 
     def _sharing_genes(self, queries: Queries) -> csr_array:
-        shared = queries.known @ self.by_gene
+        shared = sparse_product(queries.known, self.by_gene)
         shared.data[shared.indices == queries.diseases[matrices.entry_rows(shared)]] = 0
         return shared
 

@@ -2,11 +2,14 @@
 
 import copy
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
 
 Shape = tuple[int, int]
+
+_FEW_ROWS = 3
 
 
 def compact(matrix: csr_array) -> csr_array:
@@ -28,7 +31,17 @@ def from_parts(arrays: tuple[np.ndarray, ...], shape: Shape) -> csr_array:
     """Build a matrix from row offsets, columns and values."""
     offsets, columns, values = arrays
     columns, offsets = np.asarray(columns, np.int32), np.asarray(offsets, np.int32)
-    return csr_array((np.asarray(values, np.float32), columns, offsets), shape=shape)
+    if shape[0] > _FEW_ROWS:
+        return csr_array((np.asarray(values, np.float32), columns, offsets), shape=shape)
+    # For one query, scipy's checks would cost more than the arithmetic.
+    matrix = with_values(_blank(shape), np.asarray(values))
+    matrix.indices, matrix.indptr = columns, offsets
+    return matrix
+
+
+@lru_cache(maxsize=64)
+def _blank(shape: Shape) -> csr_array:
+    return csr_array(shape, dtype=np.float32)
 
 
 def from_entries(

@@ -34,6 +34,16 @@ def dense_product(left: csr_array, right: csr_array, out: np.ndarray | None = No
     return out
 
 
+def sparse_product(left: csr_array, right: csr_array) -> csr_array:
+    """Return ``left @ right``; a single row is sorted, so the next product reads in order."""
+    if left.shape[0] != 1:
+        return left @ right
+    line = dense_product(left, right)[0]
+    columns = np.flatnonzero(line != 0)
+    arrays = np.array([0, len(columns)]), columns, line[columns]
+    return matrices.from_parts(arrays, (1, len(line)))
+
+
 def times_transposed(left: csr_array, right: csr_array, out: np.ndarray) -> None:
     """Write ``left @ right.T``, in one pass over `right` for each panel of rows."""
     panel = _aligned_zeros(left.shape[1], sparse.PANEL)

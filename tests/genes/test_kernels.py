@@ -29,6 +29,9 @@ def test_a_paired_product_equals_two_dense_ones(rows, inner, columns):
     products.paired_product(left, left.data**2, right, matrices.transposed(right), out)
     expected = np.vstack([left.toarray(), left.toarray() ** 2]) @ right.toarray()
     np.testing.assert_allclose(out, expected, rtol=1e-5)
+    np.testing.assert_allclose(
+        products.sparse_product(left, right).toarray(), out[:rows], rtol=1e-5
+    )
 
 
 @given(sizes, st.integers(1, 20), st.booleans())

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from daskbio.genes import matrices
 from daskbio.genes.knowledge import Knowledge, Queries, Seeds
-from daskbio.genes.products import dense_product, paired_product, quickest_product
+from daskbio.genes.products import dense_product, paired_product, quickest_product, sparse_product
 
 _DIRECT_SCALES = (1e3, 1e3, 1e2, 1.0, 5.0, 1e2, 1.0, 1.0)
 """A feature enters as log(1 + scale x), so that a weak path counts in proportion."""
@@ -48,10 +48,12 @@ def write_paths(
         dense_product(stacked, edges, take(3))
     for network in networks.values():
         for seed in (seeds.own, seeds.similar):
-            quickest_product(seed @ network, network, network, take(1))
+            quickest_product(sparse_product(seed, network), network, network, take(1))
     for name, terms in knowledge.rare_terms.items():
         for seed in (seeds.own, seeds.similar):
-            weights = matrices.scaled(seed @ terms, columns=knowledge.term_rarity[name])
+            weights = matrices.scaled(
+                sparse_product(seed, terms), columns=knowledge.term_rarity[name]
+            )
             # The logarithm makes several weak terms count for more than one strong one.
             damped = matrices.with_values(weights, np.log1p(weights.data * (2 * _TERM_SCALE)))
             paired_product(damped, weights.data, knowledge.by_term[name], terms, take(2))
