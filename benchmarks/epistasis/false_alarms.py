@@ -43,10 +43,12 @@ def real_genotypes(name: str) -> xr.Dataset:
 def main_effect(seed: int, snps: int = 1000, name: str = "hapmap_chr10_a") -> xr.Dataset:
     """Give one common SNP in a stretch of real genotypes an odds ratio of 2 per allele."""
     rng, whole = np.random.default_rng(seed), real_genotypes(name)
-    start = rng.integers(max(1, whole.sizes["variant"] - snps))
-    study = whole.isel(variant=slice(start, start + snps))
-    calls = np.ma.masked_less(study["genotype"].values, 0)
-    rarity = np.abs(calls.mean(axis=1) - 1)
+    rarity = np.empty(0)
+    while (rarity < 0.88).sum() < snps // 2:  # Enough SNPs must pass the frequency filter.
+        start = rng.integers(max(1, whole.sizes["variant"] - snps))
+        study = whole.isel(variant=slice(start, start + snps))
+        calls = np.ma.masked_less(study["genotype"].values, 0)
+        rarity = np.abs(calls.mean(axis=1) - 1)
     causal = calls[rng.choice(np.flatnonzero((rarity < 0.6) | (rarity == rarity.min())))]
     risk = expit(np.log(2) * (causal - causal.mean()).filled(0))
     return study.assign(phenotype=("sample", (rng.random(len(risk)) < risk).astype(np.int8)))

@@ -187,4 +187,5 @@ def _sweep_blocks(
     else:
         tested = prefixes.spans[:, 1] @ (len(partners) - prefixes.run_starts)
     sweep = Sweep(partners, is_case, prefixes)
-    return quota.run(sweep, (stem_snps, pivot_snps, partner_snps), cutoffs), int(tested)
+    shared = stem_snps[0] if is_around else None
+    return quota.run(sweep, (stem_snps, pivot_snps, partner_snps), cutoffs, shared), int(tested)

@@ -183,10 +183,16 @@ class Quota:
         empty, flags = Shortlist.empty(self.order), np.full(len(sets), INTERACTS | ASSOCIATES)
         return self.merge(empty, self.sift(sets, tables, flags, self.cutoffs(empty)))
 
-    def run(self, sweep: Sweep, snps: tuple[np.ndarray, ...], known: Cutoffs) -> Shortlist:
-        """Return the shortlist of a sweep; `snps` names its stems, pivots and partners."""
+    def run(
+        self, sweep: Sweep, snps: tuple[np.ndarray, ...], known: Cutoffs, shared: int | None = None
+    ) -> Shortlist:
+        """Return the shortlist of a sweep; `snps` names its stems, pivots and partners.
+
+        If every set holds one `shared` SNP, the looser cutoffs of weaker anchors do not apply.
+        """
         shortlist, cutoffs = Shortlist.empty(self.order), known
-        self._aim(sweep, cutoffs)
+        weakest = self.anchors if shared is None else self.anchor[shared]
+        self._aim(sweep, cutoffs, weakest)
         for found in sweep.batches():
             sets = np.column_stack([names[rows] for names, rows in zip(snps, found, strict=False)])
             is_set = (sets[:, :-1] != sets[:, -1:]).all(axis=1) & (sets[:, 0] != sets[:, 1])
@@ -196,13 +202,13 @@ class Quota:
             cutoffs = Cutoffs(
                 min(hits, known.hits), min(others, known.others), np.minimum(joint, known.joint)
             )
-            self._aim(sweep, cutoffs)
+            self._aim(sweep, cutoffs, weakest)
         return shortlist
 
-    def _aim(self, sweep: Sweep, cutoffs: Cutoffs) -> None:
+    def _aim(self, sweep: Sweep, cutoffs: Cutoffs, weakest: int) -> None:
         trend = self.threshold if self.order == 2 else -math.inf
         sweep.keep_interactions(max(self.threshold, cutoffs.others), trend)
-        sweep.keep_associations(cutoffs.joint.max())
+        sweep.keep_associations(cutoffs.joint[: weakest + 1].max())
 
     def _partner_places(self, ranked: Ranked) -> tuple[np.ndarray, np.ndarray]:
         """Return each set's anchor, and its place among the sets of that anchor."""

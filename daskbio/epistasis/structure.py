@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daskbio.core.seeds import generator
-from daskbio.core.tasks import run_task
+from daskbio.core.tasks import collect_tasks, keep_tasks, run_task
 from daskbio.epistasis.calls import snps_per_block
 from daskbio.epistasis.correction import MOST_ORDER
 from daskbio.epistasis.linkage import LINKED_R2
@@ -16,6 +16,7 @@ _MOST_AUTOMATIC = 10
 _SPARE_VECTORS = 6
 _POWER_STEPS = 4
 _PRUNING_SNPS, _PRUNING_SAMPLES = 128, 1024
+_TASK_SNPS = 8 * _PRUNING_SNPS
 _ABOVE_NOISE = 1.1
 """How far an eigenvalue must exceed the Marchenko-Pastur edge of unrelated samples."""
 _LEAST_SPREAD_SHARE = 0.1
@@ -33,6 +34,12 @@ class Ancestry(NamedTuple):
     """The chance of belonging to each population but the first."""
 
 
+class _Pruned(NamedTuple):
+    is_kept: np.ndarray
+    calls: np.ndarray
+    """Standardised, of the SNPs that are kept."""
+
+
 def find_ancestry(study: Study, count: int | None, seed: int) -> Ancestry:
     """Return `count` components; if it is None, those that show structure."""
     nothing = np.empty((study.n_samples, 0))
@@ -46,7 +53,7 @@ def find_ancestry(study: Study, count: int | None, seed: int) -> Ancestry:
     moments = np.column_stack([means, np.sqrt(shares @ np.arange(3) ** 2 - means**2)])
     moments = moments.astype(np.float32)
     thinned = study.take_thinned(snps)
-    rows, loadings = run_task(_loadings, *thinned, moments, count, seed)
+    rows, loadings = _loadings(*thinned, moments, count, seed)
 
     scores = _project(study, snps[rows], moments[rows], loadings)
     scores = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-12)
@@ -112,31 +119,46 @@ def _loadings(
     bits: np.ndarray, samples: int, moments: np.ndarray, count: int | None, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows that survive pruning, and their loading on each component."""
-    calls = np.empty((len(bits), samples), np.float32)
-    kept: list[int] = []
-    for start in range(0, len(bits), _PRUNING_SNPS):
-        part = slice(start, start + _PRUNING_SNPS)
-        block = _standardised(bits[part], samples, moments[part])
-        unlinked = _unlinked(block[:, :: -(-samples // _PRUNING_SAMPLES)])
-        calls[len(kept) : len(kept) + len(unlinked)] = block[unlinked]
-        kept += list(start + unlinked)
-    calls = calls[: len(kept)]
+    parts = [slice(start, start + _TASK_SNPS) for start in range(0, len(bits), _TASK_SNPS)]
+    pruned = keep_tasks(_pruned, [(bits[part], moments[part]) for part in parts], samples)
+    blocks = [(block,) for block in pruned]
 
     wanted = _MOST_AUTOMATIC if count is None else count
-    shape = samples, min(wanted + _SPARE_VECTORS, *calls.shape)
+    shape = samples, min(wanted + _SPARE_VECTORS, len(bits), samples)
     vectors = generator(seed, "components").standard_normal(shape, np.float32)
     for _ in range(_POWER_STEPS):
-        vectors = np.linalg.qr(((calls @ vectors).T @ calls).T)[0]
-    loadings, values, _ = np.linalg.svd(calls @ vectors, full_matrices=False)
+        vectors = np.linalg.qr(np.sum(collect_tasks(_power_step, blocks, vectors), axis=0))[0]
+    is_kept, products = zip(*collect_tasks(_products, blocks, vectors), strict=True)
+    rows = np.flatnonzero(np.concatenate(is_kept))
+    loadings, values, _ = np.linalg.svd(np.concatenate(products), full_matrices=False)
     loadings, values = loadings[:, :wanted], values[:wanted]
     if count is None:
-        stands_out = values**2 > _ABOVE_NOISE * np.sqrt(calls.shape).sum() ** 2
+        stands_out = values**2 > _ABOVE_NOISE * (len(rows) ** 0.5 + samples**0.5) ** 2
         spread = 1 / (loadings**4).sum(axis=0)
         # A small panel needs twice the share, and more SNPs than one causal set has.
-        share = _LEAST_SPREAD_SHARE * len(calls)
+        share = _LEAST_SPREAD_SHARE * len(rows)
         is_spread = spread > max(share, min(2 * share, 10), MOST_ORDER)
         loadings = loadings[:, stands_out & is_spread]
-    return np.array(kept), loadings
+    return rows, loadings
+
+
+def _pruned(bits: np.ndarray, moments: np.ndarray, samples: int) -> _Pruned:
+    is_kept, calls = np.zeros(len(bits), bool), np.empty((len(bits), samples), np.float32)
+    for start in range(0, len(bits), _PRUNING_SNPS):
+        part, filled = slice(start, start + _PRUNING_SNPS), is_kept.sum()
+        block = _standardised(bits[part], samples, moments[part])
+        unlinked = _unlinked(block[:, :: -(-samples // _PRUNING_SAMPLES)])
+        calls[filled : filled + len(unlinked)] = block[unlinked]
+        is_kept[start + unlinked] = True
+    return _Pruned(is_kept, calls[: is_kept.sum()])
+
+
+def _power_step(block: _Pruned, vectors: np.ndarray) -> np.ndarray:
+    return ((block.calls @ vectors).T @ block.calls).T
+
+
+def _products(block: _Pruned, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return block.is_kept, block.calls @ vectors
 
 
 def _standardised(bits: np.ndarray, samples: int, moments: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ def test_the_true_triple_and_not_the_decoy(data):
     pairs, triples = epistasis.scan(study), epistasis.scan(study, order=3)
     assert significant(pairs) == [{"M1P2", "M1P3"}]
     assert significant(triples)[0] == {"M2P4", "M2P5", "M2P6"}
-    # One triple of noise SNPs reaches an adjusted p of 0.013 by chance.
+    # One well-filled triple of noise SNPs has an adjusted p of 0.012, as one study in 80 may.
     assert (triples.interaction_p_adjusted[1:] > 0.01).all()
     assert pairs.interaction_statistic[0] == pytest.approx(56.770, abs=1e-3)
     assert triples.interaction_statistic[0] == pytest.approx(78.58, abs=1e-2)

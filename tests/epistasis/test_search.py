@@ -38,6 +38,14 @@ def test_ants_follow_lower_order_signal(order, snps, budget):
     assert any("corrects for all" in note for note in result.attrs["notes"])
 
 
+def test_strong_snps_get_the_associations_that_a_scan_gives_them():
+    study = all_carriers(3, 100)
+    found = epistasis.search(study, order=3, budget=40_000, top=0)
+    scanned = epistasis.scan(study, order=3, top=0)
+    assert found.sizes["association"] == 15
+    assert found.association_variant.equals(scanned.association_variant)
+
+
 @pytest.mark.parametrize("frequencies", [(0.2, 0.3, 0.4), (0.3, 0.2, 0.4), (0.4, 0.3, 0.2)])
 def test_one_weak_snp_leads_to_its_triple_whatever_its_rank(frequencies):
     rng = np.random.default_rng(0)
