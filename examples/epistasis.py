@@ -12,5 +12,5 @@ else:
 
 result = epistasis.scan(study)
 columns = ["snp1", "snp2", "statistic", "p", "p_adjusted", "significant"]
-print(epistasis.to_table(result)[columns].head())
+print(epistasis.tables(result)["interactions"][columns].head())
 print("Wrote", epistasis.save(result, "epistasis-example", overwrite=True))

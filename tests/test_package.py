@@ -12,6 +12,8 @@ import pytest
 from daskbio import MissingExtraError
 from daskbio.cli import program
 from daskbio.core.errors import import_extra
+from daskbio.core.outputs import write_table
+from daskbio.core.stores import StoreKind, open_store, store_kind
 from daskbio.demo import AREAS
 
 
@@ -34,6 +36,7 @@ def test_help_loads_no_heavy_library(area):
 def test_each_command_is_a_function_with_the_same_defaults(area):
     package = importlib.import_module(f"daskbio.{area}")
     assert {"convert", "simulate"} <= commands(area).keys()
+    assert {"read", "save", "tables", "plot"} <= set(package.__all__)
     for name, command in commands(area).items():
         parameters = inspect.signature(getattr(package, name)).parameters
         for option in command.params:
@@ -60,6 +63,18 @@ def test_the_demo_runs_every_analysis_and_links_its_report(cli, tmp_path):
         assert f"\n{area}: " in printed and f'href="{area}/report.html"' in page
         summary = json.loads((tmp_path / "demo" / area / "summary.json").read_text())
         assert {"report.html", "result.zarr"} <= set(summary["files"])
+
+
+@pytest.mark.parametrize("area", AREAS)
+def test_tables_of_a_stored_result_are_those_of_its_folder(area, cli, tmp_path):
+    cli("demo", "--only", area, "--no-report", "--out", "demo")
+    folder = tmp_path / "demo" / area
+    result = open_store(folder / "result.zarr", StoreKind(store_kind(folder / "result.zarr")))
+    tables = importlib.import_module(f"daskbio.{area}").tables(result)
+    assert tables.keys() == {path.stem for path in folder.glob("*.tsv")}
+    for name, table in tables.items():
+        write_table(table, tmp_path / "again.tsv")
+        assert (tmp_path / "again.tsv").read_text() == (folder / f"{name}.tsv").read_text()
 
 
 def test_bad_input_is_one_line_and_leaves_nothing(cli, tmp_path):

@@ -50,6 +50,17 @@ class Output:
     sections: "Callable[[], Sequence[Section]] | None" = None
     """Builds the report, picture first; called only if one is wanted."""
 
+    def frames(self) -> "dict[str, pd.DataFrame]":
+        """Return each table whole, under its file name without the suffix."""
+        import pandas as pd
+
+        return {
+            Path(name).stem: table
+            if isinstance(table, pd.DataFrame)
+            else pd.concat(table, ignore_index=True)
+            for name, table in self.tables.items()
+        }
+
 
 def save_output(output: Output, out: PathLike, *, overwrite: bool, report: bool) -> Path:
     """Write a result folder, and return its path."""

@@ -3,29 +3,29 @@
 import pandas as pd
 import xarray as xr
 
-from daskbio.core.errors import check_choice
-
 KINDS = ("interaction", "association")
 
 _FIRST_COLUMNS = ("n", "statistic", "df", "p", "p_adjusted", "significant")
 
 
-def to_table(result: xr.Dataset, kind: str = "interaction") -> pd.DataFrame:
-    """Return the rows of interactions.tsv or associations.tsv.
+def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """Return the tables of a result, as its folder holds them.
 
     Parameters
     ----------
     result
         From `scan` or `search`.
-    kind
-        ``"interaction"`` or ``"association"``.
 
     Returns
     -------
-    pandas.DataFrame
-        One row for each set of SNPs, best first.
+    dict of pandas.DataFrame
+        ``"interactions"`` and ``"associations"``: a row for each set of SNPs, best first.
     """
-    check_choice("kind", kind, KINDS)
+    return {f"{kind}s": to_table(result, kind) for kind in KINDS}
+
+
+def to_table(result: xr.Dataset, kind: str = "interaction") -> pd.DataFrame:
+    """Return the rows of a result for one kind of test."""
     members = result[f"{kind}_snp"].to_numpy().T
     columns = {
         str(name).removeprefix(f"{kind}_"): variable.to_numpy()

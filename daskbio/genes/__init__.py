@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .fitting import fit as fit
     from .model import open_model as open_model
     from .output import save as save
+    from .output import tables as tables
     from .ranking import rank as rank
     from .reading import convert as convert
     from .reading import read as read

@@ -44,10 +44,29 @@ def save(
     pathlib.Path
         The folder.
     """
+    return save_output(_output(result), out, overwrite=overwrite, report=report)
+
+
+def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """Return the tables of a result, as its folder holds them.
+
+    Parameters
+    ----------
+    result
+        From `rank` or `evaluate`.
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        By file name without ``.tsv``, such as ``"ranking"`` or ``"metrics"``.
+    """
+    return _output(result).frames()
+
+
+def _output(result: xr.Dataset) -> Output:
     if "evidence" not in result and "recall" not in result:
-        raise InputError("save takes the result of rank or evaluate; convert and fit write stores.")
-    output = ranking_output(result) if "evidence" in result else evaluation_output(result)
-    return save_output(output, out, overwrite=overwrite, report=report)
+        raise InputError("This takes the result of rank or evaluate; convert and fit write stores.")
+    return ranking_output(result) if "evidence" in result else evaluation_output(result)
 
 
 def ranking_output(ranking: xr.Dataset) -> Output:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .compare import compare as compare
     from .evaluate import evaluate as evaluate
     from .output import save as save
+    from .output import tables as tables
     from .reading import convert as convert
     from .reading import from_matrix as from_matrix
     from .reading import read as read

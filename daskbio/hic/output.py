@@ -53,6 +53,22 @@ def save(
     return save_output(to_output(result, track), out, overwrite=overwrite, report=report)
 
 
+def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """Return the tables of a result, as its folder holds them.
+
+    Parameters
+    ----------
+    result
+        From `reconstruct`, `evaluate` or `compare`.
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        ``"structure"`` and ``"metrics"``, where the result has them.
+    """
+    return to_output(result).frames()
+
+
 def to_output(result: xr.Dataset, track: PathLike | None = None) -> Output:
     """Lay out any result as tables, structure files and report sections."""
     result = as_structure(result)

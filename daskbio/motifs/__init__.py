@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 from daskbio.core.lazy import export_on_demand
 
 if TYPE_CHECKING:
+    from . import plot as plot
     from .compare import compare as compare
     from .discover import discover as discover
-    from .logo import plot_logo as plot_logo
     from .output import save as save
-    from .plot import plot_positions as plot_positions
     from .reading import convert as convert
     from .reading import read as read
     from .reading import read_motifs as read_motifs

@@ -3,11 +3,8 @@
 import math
 
 import numpy as np
-import xarray as xr
 from markupsafe import Markup
 
-from daskbio.core.errors import InputError, listing
-from daskbio.motifs.results import alphabet_of, matrices_of
 from daskbio.sequences.alphabets import Alphabet
 
 _BASE_COLOURS = {"A": "#009e73", "C": "#0072b2", "G": "#e69f00", "TU": "#d55e00"}
@@ -24,29 +21,7 @@ _COLUMN, _HEIGHT, _AXIS, _MARGIN = 16, 70, 26, 6
 _SMALLEST_LETTER = 0.4
 
 
-def plot_logo(motifs: xr.Dataset, motif: int | str = 0) -> Markup:
-    """Draw a sequence logo, in which a column's height is its information in bits.
-
-    Parameters
-    ----------
-    motifs
-        From `discover` or `read_motifs`.
-    motif
-        The motif's id, or its position counted from 0.
-
-    Returns
-    -------
-    markupsafe.Markup
-        SVG text, which a notebook displays and ``Path.write_text`` saves.
-    """
-    ids = motifs["motif"].to_numpy().tolist()
-    if motif not in (*ids, *range(len(ids))):
-        raise InputError(f"There is no motif {motif!r}; the ids are {listing(ids) or 'none'}.")
-    row = ids.index(motif) if isinstance(motif, str) else motif
-    return logo(matrices_of(motifs)[row], alphabet_of(motifs))
-
-
-def logo(matrix: np.ndarray, alphabet: Alphabet, indent: int = 0) -> Markup:
+def draw_logo(matrix: np.ndarray, alphabet: Alphabet, indent: int = 0) -> Markup:
     """Draw a matrix, after `indent` empty columns."""
     most_bits = math.log2(alphabet.unknown)
     bits = most_bits + (matrix * np.log2(np.maximum(matrix, 1e-12))).sum(axis=1, keepdims=True)

@@ -6,7 +6,7 @@ import xarray as xr
 from markupsafe import Markup
 
 from daskbio.core.report import Section
-from daskbio.motifs.logo import logo
+from daskbio.motifs.logo import draw_logo
 from daskbio.motifs.results import alphabet_of, matrices_of
 from daskbio.motifs.tables import match_table, motif_table, site_tables
 
@@ -23,10 +23,10 @@ def sections(result: xr.Dataset) -> list[Section]:
     if "match" in result.dims:
         parts.append(_matches(result))
     if result.sizes.get("site"):
-        from daskbio.motifs.plot import plot_positions
+        from daskbio.motifs.plot import positions
 
         advice = "In peaks, the motif of the factor itself gathers in the middle."
-        parts.append(Section("Site positions", advice, [plot_positions(result)]))
+        parts.append(Section("Site positions", advice, [positions(result)]))
         first = next(site_tables(result.isel(site=slice(_SITES_SHOWN))))
         text = f"The first of {result.sizes['site']:,} rows of sites.tsv. Scores are in bits."
         shown = first.drop(columns=["sequence_index", "sequence_length"])
@@ -36,7 +36,7 @@ def sections(result: xr.Dataset) -> list[Section]:
 
 def _logos(result: xr.Dataset) -> Section:
     table = motif_table(result).drop(columns=["consensus", "evidence"], errors="ignore")
-    drawn = [logo(matrix, alphabet_of(result)) for matrix in matrices_of(result)[:_MOST_ROWS]]
+    drawn = [draw_logo(matrix, alphabet_of(result)) for matrix in matrices_of(result)[:_MOST_ROWS]]
     table.insert(1, "logo", pd.Series(drawn, dtype=object))
     text = ""
     if test := result.attrs.get("test"):
@@ -52,9 +52,9 @@ def _matches(result: xr.Dataset) -> Section:
     targets, drawn = dict(zip(*known, strict=True)), []
     for match in table.head(_MOST_ROWS).itertuples():
         target = targets[match.target][~np.isnan(targets[match.target][:, 0])]
-        upper = logo(queries[match.motif], alphabet, max(match.offset, 0))
+        upper = draw_logo(queries[match.motif], alphabet, max(match.offset, 0))
         oriented = target[::-1, ::-1] if match.strand == "-" else target
-        drawn.append(upper + Markup("<br>") + logo(oriented, alphabet, max(-match.offset, 0)))
+        drawn.append(upper + Markup("<br>") + draw_logo(oriented, alphabet, max(-match.offset, 0)))
     table = table[["motif", "target", "name", "p", "q", "significant", "correlation"]]
     table = table.reset_index(drop=True).assign(alignment=pd.Series(drawn, dtype=object))
     return Section("Database matches", "Each motif is drawn above its match.", table=table)

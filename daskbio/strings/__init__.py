@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .embedding import embed as embed
     from .median import median as median
     from .output import save as save
+    from .output import tables as tables
     from .pool import convert as convert
     from .pool import read as read
     from .simulate import simulate as simulate

@@ -51,8 +51,27 @@ def save(
     -------
     pathlib.Path
     """
-    output = simulation_output(result) if "truth" in result else to_output(result)
-    return save_output(output, out, overwrite=overwrite, report=report)
+    return save_output(_output(result), out, overwrite=overwrite, report=report)
+
+
+def tables(result: xr.Dataset) -> dict[str, pd.DataFrame]:
+    """Return the tables of a result, as its folder holds them.
+
+    Parameters
+    ----------
+    result
+        From `median`, `consensus`, `cluster`, `assign` or `simulate`.
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        By file name without ``.tsv``, such as ``"centers"`` and ``"assignments"``.
+    """
+    return _output(result).frames()
+
+
+def _output(result: xr.Dataset) -> Output:
+    return simulation_output(result) if "truth" in result else to_output(result)
 
 
 def to_output(result: xr.Dataset) -> Output:

@@ -205,8 +205,8 @@ def test_the_framework_works_on_haplotypes():
 def test_the_framework_judges_as_a_scan_does_and_adds_patterns(shared):
     path = shared / "epistasis" / "gametes_two_pairs.tsv.gz"
     result = epistasis.search(path, order=2, method="pacoifs", pacoifs=SMALL, permutations=40)
-    scanned = epistasis.to_table(epistasis.scan(path))
-    assert epistasis.to_table(result).head(2).equals(scanned.head(2))
+    scanned = epistasis.tables(epistasis.scan(path))["interactions"]
+    assert epistasis.tables(result)["interactions"].head(2).equals(scanned.head(2))
     assert result["association_pattern_p_adjusted"][0] == pytest.approx(1 / 41)
 
 

@@ -82,7 +82,7 @@ def test_uniform_and_weak_matrices_are_named():
         with pytest.raises(InputError, match="uniform"):
             analysis(collection(uniform), data)
     assert "left out: m0" in motifs.compare(data, collection(uniform, short)).attrs["notes"][0]
-    assert "<svg" in motifs.plot_logo(collection(uniform))
+    assert "<svg" in motifs.plot.logo(collection(uniform))
 
 
 def test_scan_refuses_other_alphabets_and_floods():

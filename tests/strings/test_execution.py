@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from daskbio import sequences, strings
-from daskbio.core import stores
+from daskbio.core import store_writer
 from daskbio.core.tasks import load
 from daskbio.strings import centers, indexed
 
@@ -32,7 +32,7 @@ def test_results_do_not_depend_on_how_they_are_run(name, table, cluster, tmp_pat
     expected = contents(analyse(table, threads=1))
     assert contents(analyse(table, threads=2)) == expected
     for size, run in ((8000, {"memory_limit": "600MB"}), (20_000, {"scheduler": cluster})):
-        monkeypatch.setattr(stores, "_CHUNK_BYTES", size)
+        monkeypatch.setattr(store_writer, "_CHUNK_BYTES", size)
         stored = strings.convert(table, tmp_path / f"{size}.zarr")
         assert sequences.to_strings(stored) == sequences.to_strings(strings.read(table))
         assert contents(analyse(stored, **run)) == expected
