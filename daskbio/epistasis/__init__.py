@@ -25,6 +25,5 @@ if TYPE_CHECKING:
     from .search import search as search
     from .simulate import simulate as simulate
     from .tables import tables as tables
-    from .tables import to_table as to_table
 
 export_on_demand(__name__)

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -78,8 +79,7 @@ def test_a_worker_with_another_version_is_named(cluster, monkeypatch):
 
 
 def test_a_scheduler_file_is_an_address(cluster, tmp_path):
-    with Client(cluster) as client:
-        client.write_scheduler_file(tmp_path / "scheduler.json")
+    (tmp_path / "scheduler.json").write_text(json.dumps({"type": "Scheduler", "address": cluster}))
     assert jobs.total(WEIGHTS, scheduler=tmp_path / "scheduler.json") == jobs.total(WEIGHTS)
 
 

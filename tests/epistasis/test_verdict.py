@@ -27,7 +27,7 @@ def interacting(seed=0, snps=30, samples=2000):
 
 def test_rows_are_ordered_and_corrected_by_tier():
     result = epistasis.scan(epistasis.simulate(2, snps=300, effect=0.6), top=40)
-    rows = epistasis.to_table(result, "interaction")
+    rows = epistasis.tables(result)["interactions"]
     assert len(rows) == 40 + rows.significant.sum()
     assert rows.equals(rows.sort_values(["p_adjusted", "p"]))
     assert rows.p.to_numpy() == pytest.approx(stats.chi2.sf(rows.statistic, rows.df))
@@ -59,7 +59,7 @@ def test_the_counted_allele_changes_nothing():
     _, calls, is_case = interacting()
     first, second = (epistasis.scan(epistasis.from_arrays(c, is_case)) for c in (calls, 2 - calls))
     for kind in ("interaction", "association"):
-        assert epistasis.to_table(first, kind).equals(epistasis.to_table(second, kind))
+        assert epistasis.tables(first)[f"{kind}s"].equals(epistasis.tables(second)[f"{kind}s"])
 
 
 def test_refit_matches_a_logistic_regression():
