@@ -1,4 +1,4 @@
-"""The examples and the manual's code run, its links lead somewhere, and its reference is current."""
+"""The examples and the code in the manual run, its links work, and its reference is current."""
 
 import os
 import re
