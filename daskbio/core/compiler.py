@@ -51,9 +51,11 @@ def kernel(
     if inline or internal:
         compiled.__class__ = _internal_dispatcher(compiled.__class__)
         return compiled
-    # RuntimeError: no folder is writable, so it is compiled anew in each process.
-    with suppress(RuntimeError, AttributeError):
+    try:
         compiled.enable_caching()
+    except RuntimeError:
+        _notice.outlook = "To keep them for the next run, set NUMBA_CACHE_DIR to a writable folder."
+    with suppress(AttributeError):
         # numba watches only the kernel's own file, and would miss a change in a callee's.
         index = compiled._cache._cache_file
         index._source_stamp = (index._source_stamp, _source_stamps(function.__module__))
@@ -85,13 +87,15 @@ def _source_stamps(module_name: str) -> frozenset[tuple[str, float]]:
 class _CompileNotice(event.Listener):
     def __init__(self) -> None:
         self._first = threading.Lock()
+        self.outlook = "This happens only once."
 
     def on_start(self, compiling: Any) -> None:
         if self._first.acquire(blocking=False):
-            announce("Compiling kernels for this processor. This happens only once.")
+            announce(f"Compiling kernels for this processor. {self.outlook}")
 
     def on_end(self, compiling: Any) -> None:
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+_notice = _CompileNotice()
+event.register("numba:compile", _notice)
