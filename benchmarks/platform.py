@@ -102,10 +102,12 @@ def trace(arguments: list[object], workers: int, scratch: Path) -> Trace:
             time.sleep(0.5)
     stages = defaultdict(list)
     for task in stream.data:
-        key = task["key"]
-        stage = re.sub(r"-\d+$", "", key) if isinstance(key, str) else key[0]
+        # Other keys read the chunks of the tasks' arguments, and are as parallel as those tasks.
+        numbered = re.fullmatch(r"(.*-[0-9a-f]{32})-\d+", str(task["key"]))
+        stage = numbered[1] if numbered else "reading"
         spans = [span for span in task["startstops"] if span["action"] == "compute"]
-        stages[stage].append((sum(s["stop"] - s["start"] for s in spans), task.get("nbytes", 0)))
+        returned = task.get("nbytes", 0) if numbered else 0
+        stages[stage].append((sum(s["stop"] - s["start"] for s in spans), returned))
     return Trace(wall, list(stages.values()))
 
 
@@ -120,10 +122,12 @@ def scaling(scratch: Path) -> Iterator[Row]:
         speedup = one.wall / two.wall
         figure = f"{one.wall:.1f} s on one worker, {two.wall:.1f} s on two: {speedup:.2f}x"
         yield Row(f"`{area} {arguments[1]}`", figure, "", "1.7x", speedup >= 1.7)
+        busy = sum(time for stage in two.stages for time, _ in stage)
         times, sizes = zip(*(task for stage in one.stages for task in stage), strict=True)
         yield Row(
             "its tasks",
-            f"{len(times):,} in {len(one.stages):,} stages, {sum(times):.1f} s in all, longest "
+            f"{len(times):,} in {len(one.stages):,} stages, {sum(times):.1f} s in all "
+            f"({busy:.1f} s on two workers), longest "
             f"{max(times):.1f} s, {sum(sizes) / 1e6:,.0f} MB of results",
         )
         projected = [f"{wall:.1f} s ({limit})" for wall, limit in map(one.project, CORES)]

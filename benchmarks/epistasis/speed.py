@@ -91,7 +91,7 @@ def two_threads(scratch: Path) -> Iterator[Row]:
     one, two = (scan_rate(bed, scratch / "out", threads=threads)[1].wall for threads in (1, 2))
     text = f"{one:.1f} s, {two:.1f} s: {one / two:.2f}x"
     yield Row("Wall time of the command, 1 and 2 threads", text, "", "1.7x", one / two >= 1.7)
-    epistasis.scan(write_study(scratch, 200, 50))
+    epistasis.scan(write_study(scratch, 200, 60))
     study, walls = epistasis.read(bed), []
     for threads in (1, 2):
         started = time.perf_counter()
