@@ -5,7 +5,7 @@ import tarfile
 import time
 import warnings
 import weakref
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -28,6 +28,7 @@ from daskbio.core.progress import announce
 
 MOST_BYTES_SHIPPED = 256 * 2**20
 _SECONDS_BETWEEN_HEAD_COUNTS = 2.0
+_SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_FOR_FIRST_WORKER = 10
 _USABLE_SHARE = 0.8
 """Dask pauses a worker that holds more of its memory limit than this."""
@@ -72,12 +73,12 @@ def connect(scheduler: str) -> Iterator[Any]:
         client.close()
 
 
-def submit(client: Any, graphs: list[Delayed]) -> list[Any]:
+def submit(client: Any, graphs: list[Delayed], **placement: Any) -> list[Any]:
     """Start graphs on the cluster, and return their futures."""
     _await_workers(client)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.compute(graphs) if graphs else []
+        return client.compute(graphs, **placement) if graphs else []
 
 
 def stream(client: Any, graphs: Iterator[Delayed], task_bytes: int, queued: int) -> Any:
@@ -86,12 +87,13 @@ def stream(client: Any, graphs: Iterator[Delayed], task_bytes: int, queued: int)
     Fewer start where the workers lack the memory for a task on each of their threads.
     """
     pending: deque[Any] = deque()
+    dealer = _Dealer(client)
     try:
         while True:
             window = max(1, sum(worker.window(task_bytes, queued) for worker in _workers(client)))
             # Large clusters are topped up in batches, since each submission costs a round trip.
             if window - len(pending) > window // 8:
-                pending.extend(submit(client, list(islice(graphs, window - len(pending)))))
+                pending.extend(dealer.submit(list(islice(graphs, window - len(pending)))))
             if not pending:
                 return
             yield _result(client, pending[0])
@@ -99,6 +101,41 @@ def stream(client: Any, graphs: Iterator[Delayed], task_bytes: int, queued: int)
     finally:
         if pending and client.status == "running":
             client.cancel(list(pending))
+
+
+class _Dealer:
+    """Deals a stage's tasks out to the least busy workers, once Dask has left one of them idle.
+
+    Dask keeps a task with its data, and moves it only from a long queue, which ours never is.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.looked_at = time.monotonic()
+        self.dealt: list[tuple[Any, str]] | None = None
+
+    def submit(self, graphs: list[Delayed]) -> list[Any]:
+        if graphs and self.dealt is None and self._sees_idle_worker():
+            self.dealt = []
+        workers = _rosters[self.client].workers
+        if self.dealt is None or not workers:
+            return submit(self.client, graphs)
+        self.dealt = [(future, address) for future, address in self.dealt if not future.done()]
+        loads = Counter(address for _, address in self.dealt)
+        futures = []
+        for graph in graphs:
+            address = min(workers, key=lambda address: loads[address] / workers[address].threads)
+            futures += submit(self.client, [graph], workers=[address], allow_other_workers=True)
+            self.dealt.append((futures[-1], address))
+            loads[address] += 1
+        return futures
+
+    def _sees_idle_worker(self) -> bool:
+        if time.monotonic() - self.looked_at < _SECONDS_BETWEEN_LOOKS:
+            return False
+        self.looked_at = time.monotonic()
+        loads = [len(tasks) for tasks in self.client.processing().values()]
+        return len(loads) > 1 and min(loads) == 0 and max(loads) > 1
 
 
 def size_of(value: Any) -> int:

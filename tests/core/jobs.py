@@ -38,3 +38,8 @@ def total(weights, *, count=8, source=None, pause=0.0, **run):
     return reduce_tasks(
         noisy_sum, range(count), weights * scale, pause, combine=np.add, initial=0.0, step="sum"
     )
+
+
+def slow_process_id(item, data):
+    time.sleep(0.02)
+    return os.getpid()

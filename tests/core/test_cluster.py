@@ -88,3 +88,9 @@ def test_a_scheduler_that_does_not_answer_is_named():
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(daskbio.ClusterError, match="Cannot connect to the scheduler"):
             jobs.total(WEIGHTS, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_tasks_on_one_large_value_reach_every_worker(cluster):
+    with daskbio.running(scheduler=cluster):
+        (kept,) = keep_tasks(np.zeros, [10**7])
+        assert len(set(collect_tasks(jobs.slow_process_id, range(100), kept))) == 2
